@@ -1,0 +1,97 @@
+"""What 0.1 stored still opens, and what it answered still holds. That release ran make_samples.py."""
+
+import json
+import lzma
+import pickle
+import shutil
+from pathlib import Path
+from unittest import mock
+
+import make_samples
+import numpy as np
+import pytest
+
+import kostky
+from kostky.agents.solving.expert import first_expert
+from kostky.training.config import Config
+from kostky.training.settings import setting
+from kostky.training.sweeps.file import plan_sweep
+from kostky.training.sweeps.folders import recipe_of
+
+SAMPLES = Path(__file__).parents[1] / "samples" / "release-0.1.0"
+ANSWERS = json.loads((SAMPLES / "answers.json").read_text())
+
+
+def unpickled(path):
+    return pickle.loads(lzma.decompress(path.read_bytes()))
+
+
+@pytest.mark.parametrize("path", sorted((SAMPLES / "pickles").iterdir()), ids=lambda path: path.stem)
+def test_a_pickled_environment_plays_on_as_it_did(path):
+    stored, way, seen = unpickled(path)
+    assert getattr(make_samples, way)(pickle.loads(stored)) == seen
+
+
+def test_pickled_games_and_states_equal_new_ones():
+    for game, options, state in unpickled(SAMPLES / "games.xz"):
+        assert game == kostky.make_game(game.name, **options)
+        assert (state.key(), state.legal_actions()) == (game.new_state().key(), game.new_state().legal_actions())
+        assert not any(state.rewards)
+
+
+@pytest.mark.parametrize("algorithm", make_samples.ALGORITHMS)
+def test_a_half_finished_run_resumes_from_where_it_stood(algorithm, tmp_path):
+    folder = shutil.copytree(SAMPLES / "half-finished" / algorithm, tmp_path / "run")
+    first_half = (folder / "progress.csv").read_text().splitlines()
+    run = kostky.train(folder, resume=True)
+    assert [measurement.steps for measurement in run.measurements] == [1024, 2048]
+    resumed = (folder / "progress.csv").read_text().splitlines()
+    assert resumed[1].startswith(first_half[1])
+
+    unbroken = kostky.train(SAMPLES / "half-finished" / algorithm / "config.yaml", out=tmp_path / "unbroken")
+    for name, weights in unbroken.agent.contents()[0].items():  # the first half may have run on another processor
+        np.testing.assert_allclose(run.agent.contents()[0][name], weights, atol=0.02)
+
+
+def test_sweeps_keep_their_folder_names(tmp_path):
+    trials = plan_sweep(SAMPLES / "sweep" / "sweep.yaml", tmp_path)
+    names = [trial.run.folder.relative_to(tmp_path).as_posix() for trial in trials]
+    assert names == (SAMPLES / "sweep" / "folders.txt").read_text().split()
+
+
+def test_a_later_config_key_counts_in_a_sweep_only_when_it_is_set():
+    class Later(Config):
+        novelty: int = setting(3, "A key of some later release.")
+
+    assert recipe_of(Later(game="mary")) == recipe_of(Later(game="mary", novelty=3)) == recipe_of(Config(game="mary"))
+    assert recipe_of(Later(game="mary", novelty=4)) != recipe_of(Config(game="mary"))
+
+
+@pytest.mark.parametrize("name", ANSWERS["expert"])
+def test_the_first_expert_plays_and_values_as_it_did(name):
+    expert = kostky.make_agent("expert_v1", name)
+    match = kostky.evaluate(name, "heuristic", expert, games=40, luck=expert, regret=False, exact=False)
+    assert [match.mean, match.mean_length, match.adjusted.mean] == pytest.approx(ANSWERS["expert"][name])
+
+
+def test_protocol_1_gives_the_released_scores_against_the_released_opponents():
+    scored = kostky.suite(dict.fromkeys(["severska_baba", "vrhcaby", "jednicka"], "heuristic"))
+    scores = {score.match.game: score.mean for score in scored.scores}
+    assert scores == pytest.approx(ANSWERS["suite"] | {"jednicka": 0.988}, abs=5e-4)
+    assert [score.reference for score in scored.scores] == ["optimal", "expert", "expert"]
+    assert scored.missing == ["jednadvacet", "deset_tisic", "mezi_kozy", "machacek"]
+
+
+@pytest.mark.parametrize("name", ["jednadvacet", "jednicka", "deset_tisic", "mezi_kozy", "machacek"])
+def test_protocol_1_meets_the_optimal_agent_in_the_games_that_were_solved(name):
+    with mock.patch("kostky.agents.solving.expert.optimal_agent") as optimal:  # one of them takes a minute to solve
+        assert first_expert(kostky.make_game(name)) is optimal.return_value
+
+
+def test_a_subclass_of_agent_may_still_write_its_method_under_the_old_name():
+    class Old(kostky.Agent):
+        def _weights(self, observations, masks):
+            return np.tile([1, 3], (len(masks), 1))
+
+    agent = Old(kostky.make_game("jednicka"), "old")
+    assert agent.probabilities([[0.1, 0, 0]], [[True, True]]).tolist() == [[0.25, 0.75]]

@@ -1,0 +1,1 @@
+game: deset_tisic

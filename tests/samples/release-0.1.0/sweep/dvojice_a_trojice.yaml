@@ -1,0 +1,1 @@
+game: dvojice_a_trojice

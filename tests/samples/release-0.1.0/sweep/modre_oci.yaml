@@ -1,0 +1,1 @@
+game: modre_oci

@@ -1,0 +1,1 @@
+game: suda_nebo_licha
