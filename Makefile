@@ -19,9 +19,9 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 
 # The folders install under one name, so the checkers read a tree of links that has that shape.
-build/types/kostky: $(wildcard api/*.py)
+build/types/kostky: $(wildcard api/*.py api/*.pyi)
 	rm -rf $@ && mkdir -p $@
-	cd $@ && ln -s $(addprefix ../../../,$(wildcard api/*.py) envs agents evaluation training configs cli) .
+	cd $@ && ln -s $(addprefix ../../../,$(wildcard api/*.py api/*.pyi) envs agents evaluation training configs cli) .
 
 types: .venv/installed build/types/kostky
 	cd build/types && ../../$(BIN)/mypy --config-file ../../pyproject.toml -p kostky

@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 from ..envs.engine.layout import OUTSIDE
 from ..envs.engine.machine import States
 from ..envs.engine.streams import uniform
-from ..envs.errors import Refusal
 from ..envs.game import Game
 from ..envs.policy import Decisions
 from ..envs.state import State
+from ..envs.support.errors import Refusal
 
 Observations = NDArray[np.float32]
 Masks = NDArray[np.bool_]
@@ -20,15 +20,25 @@ Floats = NDArray[np.float64]
 
 
 class Agent(ABC):
+    """A policy for one game. A subclass writes `action_weights`, and gets all the rest."""
+
     compiled = OUTSIDE
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if "_weights" in vars(cls) and "action_weights" not in vars(cls):  # the method's name in 0.1
+            cls.action_weights = vars(cls)["_weights"]  # type: ignore[method-assign]
 
     def __init__(self, game: Game, name: str) -> None:
         self.game = game
         self.name = name
 
     @abstractmethod
-    def _weights(self, observations: Observations, masks: Masks) -> NDArray[Any]:
-        """Return (B, A) numbers that are proportional, among the legal actions, to their probabilities."""
+    def action_weights(self, observations: Observations, masks: Masks) -> NDArray[Any]:
+        """Given (B, F) observations and (B, A) masks, return (B, A) numbers of at least 0.
+
+        A legal action is played in proportion to its number, and the others are ignored.
+        """
 
     def probabilities(self, observations: ArrayLike, masks: ArrayLike) -> Floats:
         """Return (B, A) action probabilities, zero on illegal actions, for a batch of observations and masks."""
@@ -39,7 +49,7 @@ class Agent(ABC):
                 f"{self.game!r} takes observations of the shape (B, {features}) and masks of the shape "
                 f"(B, {actions}), not {seen.shape} and {legal.shape}."
             )
-        weights = np.multiply(self._weights(seen, legal), legal, dtype=np.float64)
+        weights = np.multiply(self.action_weights(seen, legal), legal, dtype=np.float64)
         totals = weights @ np.ones(actions)
         if not totals.all():  # a finished game allows one action, whatever the agent would like
             weights[totals == 0] = legal[totals == 0]
@@ -87,7 +97,7 @@ class _Greedy(Agent):
         super().__init__(agent.game, agent.name)
         self._agent = agent
 
-    def _weights(self, observations: Observations, masks: Masks) -> Masks:
+    def action_weights(self, observations: Observations, masks: Masks) -> Masks:
         return likeliest(self._agent.probabilities(observations, masks), masks)
 
     def exact_probabilities(self, observations: Observations, masks: Masks) -> Floats:

@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from ..envs.errors import Refusal, quote, unknown
 from ..envs.game import Game, make_game
+from ..envs.support.errors import Refusal, quote, unknown
 from .agent import Agent
 from .sb3 import ModelAgent, is_model
-from .simple import HeuristicAgent, RandomAgent
+from .simple import SIMPLE
 from .wrapped import FunctionAgent, StateAgent
 
-NAMES = ("random", "heuristic", "optimal", "expert", "pretrained")
+NAMES = ("random", "heuristic", "optimal", "expert", "expert_v1", "pretrained")
 _IMPORT_PATH = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 
 
@@ -50,18 +50,18 @@ def _make(spec: Any, game: Game) -> Agent:
 def _named(name: str, game: Game) -> Agent:
     # Solvers and networks are imported only when they are wanted, to keep an environment's start quick.
     if name == "optimal":
-        from .solvers.solve import optimal_agent
+        from .solving.solve import optimal_agent
 
         return optimal_agent(game)
-    if name == "expert":
-        from .experts.choose import expert_agent
+    if name in ("expert", "expert_v1"):
+        from .solving.expert import expert_agent, first_expert
 
-        return expert_agent(game)
+        return expert_agent(game) if name == "expert" else first_expert(game)
     if name == "pretrained":
-        from .pretrained import pretrained_agent
+        from .learned.pretrained import pretrained_agent
 
         return pretrained_agent(game)
-    return (RandomAgent if name == "random" else HeuristicAgent)(game, name)
+    return SIMPLE[name](game, name)
 
 
 def _from_text(spec: "str | os.PathLike[str]", game: Game) -> Agent:
@@ -71,7 +71,7 @@ def _from_text(spec: "str | os.PathLike[str]", game: Game) -> Agent:
         found = _imported(text)
         return _make(found, game) if isinstance(found, Agent | str) else _wrap(found, game, text)
     if is_path or re.search(r"[/\\.]", text):
-        from .agent_file import load_agent
+        from .learned.agent_file import load_agent
 
         return load_agent(Path(text).expanduser(), game)
     raise Refusal(f"{unknown('agent', text, NAMES)} Or give a run folder, an agent file or package.module:name.")

@@ -4,8 +4,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from ..envs.errors import Refusal
 from ..envs.game import Game
+from ..envs.support.errors import Refusal
 from .agent import Agent, Masks, Observations, likeliest, softmax
 
 
@@ -26,7 +26,7 @@ class ModelAgent(Agent):
             )
         self._policy = model.policy
 
-    def _weights(self, observations: Observations, masks: Masks) -> NDArray[Any]:
+    def action_weights(self, observations: Observations, masks: Masks) -> NDArray[Any]:
         import torch
 
         policy, was_training = self._policy, self._policy.training

@@ -7,12 +7,15 @@ from .agent import Agent, Floats, Masks, Observations
 class RandomAgent(Agent):
     compiled = RANDOM
 
-    def _weights(self, observations: Observations, masks: Masks) -> Masks:
+    def action_weights(self, observations: Observations, masks: Masks) -> Masks:
         return masks
 
 
 class HeuristicAgent(Agent):
     compiled = HEURISTIC
 
-    def _weights(self, observations: Observations, masks: Masks) -> Floats:
+    def action_weights(self, observations: Observations, masks: Masks) -> Floats:
         return self.game.machine.heuristic(observations, masks)
+
+
+SIMPLE: dict[str, type[RandomAgent | HeuristicAgent]] = {"random": RandomAgent, "heuristic": HeuristicAgent}

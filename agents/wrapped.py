@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..envs.errors import Refusal, quote
 from ..envs.game import Game
 from ..envs.policy import Decisions
+from ..envs.support.errors import Refusal, quote
 from .agent import Agent, Floats, Masks, Observations, one_hot, sample
 
 _ROUNDING = 1e-4  # how far float32 probabilities may be from adding up to 1, or from 0 on an illegal action
@@ -57,7 +57,7 @@ class FunctionAgent(_CheckedAgent):
     def propose(self, decisions: Decisions) -> NDArray[np.int64]:
         return sample(self._ask(decisions.observations, decisions.masks).astype(np.float64), decisions.bits)
 
-    def _weights(self, observations: Observations, masks: Masks) -> NDArray[Any]:
+    def action_weights(self, observations: Observations, masks: Masks) -> NDArray[Any]:
         weights = self._ask(observations, masks)
         self._require_legal(weights, observations, masks)
         return weights
@@ -113,7 +113,7 @@ class StateAgent(_CheckedAgent):
             actions[row] = action
         return actions
 
-    def _weights(self, observations: Observations, masks: Masks) -> Floats:
+    def action_weights(self, observations: Observations, masks: Masks) -> Floats:
         raise Refusal(
             f"The agent {quote(self.name)} only has act(state, rng), so its probabilities are unknown and it cannot "
             "be scored exactly. Use evaluate, or give a function of (observations, masks)."

@@ -15,11 +15,11 @@ from .envs.adapters.shared import METADATA
 from .envs.adapters.single import GymnasiumEnv
 from .envs.adapters.vector import GymnasiumVectorEnv
 from .envs.engine.terms import Terms
-from .envs.errors import Refusal
 from .envs.game import Game, make_game
+from .envs.support.errors import Refusal
 
 if TYPE_CHECKING:
-    from .training.vec_env import SB3Env
+    from .envs.adapters.sb3 import SB3Env
 
 
 def gymnasium_env(game: str | Game, *, render_mode: str | None = None, **settings: Any) -> GymnasiumEnv:
@@ -46,7 +46,7 @@ def sb3_env(
     game: str | Game, *, num_envs: int = 1, seed: int | None = None, render_mode: str | None = None, **settings: Any
 ) -> "SB3Env":
     """Make a native Stable-Baselines3 `VecEnv`. It takes `opponent` and `seat`, as `gymnasium.make` does."""
-    from .training.vec_env import SB3Env
+    from .envs.adapters.sb3 import SB3Env
 
     env = SB3Env(_seated_terms(game, **settings), num_envs, render_mode)
     if seed is not None:

@@ -22,15 +22,17 @@ def register_game(rules: "Rules") -> None:
     """Add a game of your own. It gets every adapter, the general solver, training and evaluation.
 
     Call this when your module is imported, so that worker processes find the game by importing that module.
+    Each version keeps its own id, and the bare name means the one that was registered last.
     """
     catalog.add(rules)
-    _register(catalog.environment_id(rules.name, rules.version), rules.name)
+    environment_id = catalog.environment_id(rules.name, rules.version)
+    _register(environment_id, environment_id)
 
 
-def _register(environment_id: str, name: str) -> None:
+def _register(environment_id: str, game: str) -> None:
     if environment_id in gymnasium.registry:
         return
-    kwargs: dict[str, Any] = {"game": name}
+    kwargs: dict[str, Any] = {"game": game}
     gymnasium.register(
         environment_id,
         f"{_FACTORIES}:gymnasium_env",

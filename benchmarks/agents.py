@@ -17,11 +17,11 @@ from typing import Any, NamedTuple
 from matplotlib.figure import Figure
 
 import kostky
-from kostky.agents.agent_file import LAST
-from kostky.agents.pretrained import WEIGHTS
-from kostky.agents.solvers.solution import Cost, Unsolvable
-from kostky.agents.solvers.solve import solve_cost
-from kostky.envs.files import write_file
+from kostky.agents.learned.agent_file import LAST
+from kostky.agents.learned.pretrained import WEIGHTS
+from kostky.agents.solving.solution import Cost, Unsolvable
+from kostky.agents.solving.solve import solve_cost
+from kostky.envs.support.files import write_file
 from kostky.training.config import load_config, shipped_configs
 from kostky.training.run import Run
 

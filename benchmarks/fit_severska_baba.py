@@ -16,9 +16,9 @@ from scipy.optimize import least_squares
 
 import kostky
 from kostky.agents.agent import Floats, sample
-from kostky.agents.experts.severska_baba import standings
-from kostky.agents.experts.severska_baba.expert import TurnExpert
-from kostky.agents.experts.severska_baba.standings import MAX_NEED, Weights, as_chances, strengths
+from kostky.agents.games.severska_baba.expert_v1 import standings
+from kostky.agents.games.severska_baba.expert_v1.expert import TurnExpert
+from kostky.agents.games.severska_baba.expert_v1.standings import MAX_NEED, Weights, as_chances, strengths
 from kostky.envs.dice import FIRST_THROW, THROWS
 from kostky.envs.engine.machine import States
 from kostky.envs.game import Game
@@ -29,7 +29,7 @@ STONES = np.arange(4)
 
 # The tables by need are straight between these knots. Strengths are fitted as their fall a point, never negative.
 KNOTS = np.array([1, 2, 3, 4, 5, 6, 8, 10, 11, 13, 16, 20, 28, MAX_NEED])
-SWAY_KNOTS = np.array([1, 4, 8, 14, 20, MAX_NEED])
+URGENCY_KNOTS = np.array([1, 4, 8, 14, 20, MAX_NEED])
 GUESS = {
     "waiting": np.full(len(KNOTS) - 1, 0.15),
     "coming": np.full(len(KNOTS) - 1, 0.2),
@@ -37,7 +37,7 @@ GUESS = {
     "defence": 0.1 * STONES[1:],
     "coming_attack": 0.1 * STONES[1:],
     "coming_defence": 0.1 * (STONES - 2 * STONES[:, None]).ravel()[1:],
-    "sway": np.ones(len(SWAY_KNOTS)),
+    "urgency": np.ones(len(URGENCY_KNOTS)),
     "first_move": np.array([2.0]),
 }
 LEAST_FALL = 0.02  # so that a point is always worth having
@@ -96,7 +96,7 @@ def as_weights(numbers: Floats) -> Weights:
         defence=np.append(0, parts["defence"]),
         coming_attack=np.append(0, parts["coming_attack"]),
         coming_defence=np.append(0, parts["coming_defence"]).reshape(len(STONES), -1),
-        sway=np.interp(needs, SWAY_KNOTS, parts["sway"]),
+        urgency=np.interp(needs, URGENCY_KNOTS, parts["urgency"]),
     )
 
 

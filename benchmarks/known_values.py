@@ -14,7 +14,7 @@ import typer
 
 import kostky
 
-KNOWN = Path(__file__).parents[1] / "tests" / "solvers" / "known_values.json"
+KNOWN = Path(__file__).parents[1] / "tests" / "agents" / "solving" / "known_values.json"
 TOLERANCE = 1e-6  # relative above 1
 
 

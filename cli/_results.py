@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich import box
-from rich.table import Table as RichTable
+from rich.table import Table
 from rich.text import Text
 
 from ._shared import out, print_json
 
 if TYPE_CHECKING:
-    from ..evaluation.storage import Stored
-    from ..evaluation.tables import Table
+    from ..evaluation.results.storage import Stored
+    from ..evaluation.results.tables import TextTable
 
 Games = Annotated[int, typer.Option(help="How many games a match has.")]
 Seed = Annotated[int, typer.Option(help="The same seed deals the same dice.")]
@@ -25,9 +25,9 @@ Files = Annotated[
 ]
 
 
-def deliver(stored: "Stored", tables: Iterable["Table"], as_json: bool, files: list[Path] | None) -> None:
+def deliver(stored: "Stored", tables: Iterable["TextTable"], as_json: bool, files: list[Path] | None) -> None:
     """Print first, so that a file that cannot be written loses nothing."""
-    from ..evaluation.storage import save
+    from ..evaluation.results.storage import save
 
     if as_json:
         print_json(stored.to_dict())
@@ -38,9 +38,9 @@ def deliver(stored: "Stored", tables: Iterable["Table"], as_json: bool, files: l
         save(stored, path)
 
 
-def show(table: "Table", gap: str = "") -> None:
+def show(table: "TextTable", gap: str = "") -> None:
     out.print(gap + table.title, style="bold", soft_wrap=True)
-    drawn = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     numeric = table.numeric_columns()
     for column, heading in enumerate(table.header):
         drawn.add_column(Text(heading), justify="right" if column in numeric else "left", overflow="fold")

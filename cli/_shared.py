@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 from rich.console import Console
 
-from ..envs.errors import Refusal, quote
+from ..envs.support.errors import Refusal, quote
 
 GameName = Annotated[str, typer.Argument(metavar="GAME", help="A game from `kostky list`.", show_default=False)]
 Settings = Annotated[

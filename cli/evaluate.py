@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from ..envs.errors import Refusal
+from ..envs.support.errors import Refusal
 from ._results import Files, Games, IllegalAction, Luck, MaxSteps, Seed, deliver
 from ._shared import AsJson, Settings, parse_settings
 
@@ -49,9 +49,9 @@ def command(
       kostky evaluate suite runs/ mezi_kozy=my_agents:bettor
     """
     from ..envs.game import make_game
-    from ..evaluation import tables
     from ..evaluation.evaluate import evaluate
-    from ..evaluation.storage import check_suffix
+    from ..evaluation.results import tables
+    from ..evaluation.results.storage import check_suffix
 
     for path in files or ():
         check_suffix(path)

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from ..envs.errors import Refusal, printable, quote
+from ..envs.support.errors import Refusal, printable, quote
 from ..envs.version import VERSION
 
 COMMANDS = ("list", "rules", "play", "replay", "solve", "train", "evaluate", "tournament", "sweep", "report")

@@ -3,8 +3,8 @@ from typing import Annotated
 
 import typer
 
-from ..envs.errors import Refusal, whole_number
 from ..envs.limits import MAX_PLAYERS
+from ..envs.support.errors import Refusal, whole_number
 from ._shared import GameName, Settings, parse_settings
 
 
@@ -35,8 +35,8 @@ def command(
     from ..agents.lookup import make_agents
     from ..envs.catalog import find_rules
     from ..envs.game import Game
-    from ..evaluation.coach import Coach
-    from ._table import Table
+    from ..evaluation.play.coach import Coach
+    from ._terminal import TerminalGame
 
     seated = whole_number("--people", people, 0, MAX_PLAYERS) + len(opponents or ())
     game = Game(find_rules(name), ({"players": seated} if seated > 2 else {}) | parse_settings(settings))
@@ -58,4 +58,4 @@ def command(
 
     judge = Coach(game, sorted((seat + person) % game.players for person in range(people))) if coach else None
     players = [*[None] * people, *make_agents(specs if len(specs) == free else specs * free, game)]
-    Table(game, players[-seat:] + players[:-seat], seed, judge, save).run()
+    TerminalGame(game, players[-seat:] + players[:-seat], seed, judge, save).run()

@@ -3,11 +3,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..envs.errors import Refusal, printable, whole_number
+from ..envs.support.errors import Refusal, printable, whole_number
 from ._shared import AsJson, err, print_json
 
 if TYPE_CHECKING:
-    from ..evaluation.replay import Replay
+    from ..evaluation.play.replay import Replay
 
 
 def command(
@@ -29,10 +29,11 @@ def command(
       kostky replay pig.json --coach
       kostky replay bluff.json --seat 0 --gif bluff.gif
     """
-    from ..envs.rendering.text import as_text, narrate
-    from ..evaluation.coach import Coach
-    from ..evaluation.replay import PERSON, load_replay
-    from ._table import introduce
+    from ..envs.rendering.narration import narrate
+    from ..envs.rendering.text import as_text
+    from ..evaluation.play.coach import Coach
+    from ..evaluation.play.replay import PERSON, load_replay
+    from ._terminal import introduce
 
     replay = load_replay(file)
     game, end = replay.game, replay.state
@@ -64,9 +65,9 @@ def command(
 
 
 def _write_gif(replay: "Replay", seat: int | None, path: Path) -> None:
-    from ..envs.files import write_file
     from ..envs.rendering.animation import as_gif
-    from ..envs.rendering.text import name_move
+    from ..envs.rendering.narration import name_move
+    from ..envs.support.files import write_file
 
     if path.suffix.lower() != ".gif":
         raise Refusal(f"--gif takes a file name that ends in .gif, not {path}.")

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from ..envs.errors import Refusal, printable
+from ..envs.support.errors import Refusal, printable
 from ._results import Seed
 
 
@@ -24,8 +24,8 @@ def command(
       kostky report runs/pig
       kostky report pig.json tournament.json runs/ --out pig.html
     """
-    from ..envs.files import write_file
-    from ..evaluation.report import report
+    from ..envs.support.files import write_file
+    from ..evaluation.reporting.report import report
 
     if page.suffix.lower() not in (".html", ".htm"):
         raise Refusal(f"The page's name must end in .html, and {page} does not.")

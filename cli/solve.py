@@ -16,7 +16,7 @@ def command(game: GameName, settings: Settings = None, as_json: AsJson = False) 
       kostky solve mezi_kozy --set players=1 --set target=30 --json
       kostky solve vrhcaby --set players=1
     """
-    from ..agents.solvers.solve import solve
+    from ..agents.solving.solve import solve
     from ..envs.game import make_game
     from ..envs.version import VERSION
 

@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..envs.errors import Refusal, printable, quote, whole_number
 from ..envs.limits import MAX_THREADS
+from ..envs.support.errors import Refusal, printable, quote, whole_number
 from ._results import show
 from ._shared import AsJson, err, print_json
 
 if TYPE_CHECKING:
-    from ..training.sweep import Sweep
-    from ..training.sweep_worker import Workers
+    from ..training.sweeps.sweep import Sweep
+    from ..training.sweeps.worker import Workers
 
 File = Annotated[str, typer.Argument(metavar="FILE", help="A sweep file, in YAML.", show_default=False)]
 # typer has no option whose value may be left out, so the address is an argument.
@@ -64,7 +64,7 @@ def command(
       kostky --import my_game sweep rates.yaml
       kostky report runs/rates
     """
-    from ..training.sweep import Sweep
+    from ..training.sweeps.sweep import Sweep
 
     if on_ray and address and os.path.isfile(address) and not os.path.isfile(file):
         file, address = address, file  # typed as --ray ADDRESS FILE
@@ -91,12 +91,12 @@ def _workers(at_once: int | None, on_ray: bool, address: str | None) -> "Workers
     if at_once is not None:
         whole_number("--workers", at_once, 1, MAX_THREADS)
     if on_ray:
-        from ..training.sweep_ray import on_ray as on_cluster
+        from ..training.sweeps.on_ray import on_ray as on_cluster
 
         return partial(on_cluster, workers=at_once, address=address)
     if address is not None:
         raise Refusal(f"A sweep takes one file. If {quote(address)} is a cluster's address, put --ray before it.")
-    from ..training.sweep_local import in_processes
+    from ..training.sweeps.local import in_processes
 
     return partial(in_processes, workers=at_once)
 
@@ -117,8 +117,8 @@ def _tell_ending(sweep: "Sweep", folder: Path) -> None:
 def _summarise(sweep: "Sweep") -> None:
     """Show a row a setting, over its seeds."""
     from ..evaluation.fields import as_name
-    from ..evaluation.tables import Table
-    from ..training.sweep_file import Trial, describe
+    from ..evaluation.results.tables import TextTable
+    from ..training.sweeps.file import Trial, describe
 
     settings: dict[Path, list[Trial]] = {}
     for trial in sweep.trials:
@@ -131,4 +131,4 @@ def _summarise(sweep: "Sweep") -> None:
         rows.append((as_name(name), printable(describe(varied)), f"{len(found)} of {len(trials)}", *figures))
     header = ("config", "setting", "seeds", "mean", "lowest", "highest")
     note = printable(f"To score them: kostky report {shlex.quote(str(sweep.folder))}") if sweep.finished else ""
-    show(Table("Strength of the finished runs", header, rows, note))
+    show(TextTable("Strength of the finished runs", header, rows, note))

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from ..envs.errors import Refusal, quote
+from ..envs.support.errors import Refusal, quote
 from ._results import Files, Games, IllegalAction, Luck, MaxSteps, Seed, deliver
 from ._shared import AsJson, GameName, Settings, parse_settings
 
@@ -28,8 +28,8 @@ def command(
       kostky tournament mezi_kozy mine=runs/kozy expert --games 50000 --out kozy.json
     """
     from ..envs.game import make_game
-    from ..evaluation.storage import check_suffix
-    from ..evaluation.tables import matches_table, ratings_table
+    from ..evaluation.results.storage import check_suffix
+    from ..evaluation.results.tables import matches_table, ratings_table
     from ..evaluation.tournament import tournament
 
     for path in files or ():

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from ..envs.errors import printable
+from ..envs.support.errors import printable
 from ._shared import AsJson, err, parse_settings, print_json
 
 Source = Annotated[
@@ -68,4 +68,4 @@ def command(
         f" --set {shlex.quote(name + '=' + str(value).replace(' ', ''))}" for name, value in chosen.items()
     )
     print(f"Strength {strength(last)} after {last.steps:,} steps and {last.seconds:,.0f} s.")
-    print(f"To score it: kostky evaluate {game.name} {folder}{options}")
+    print(f"To score it: kostky evaluate {run.config.resolved()['game']} {folder}{options}")

@@ -2,17 +2,18 @@
 
 import importlib
 import pkgutil
+import re
 import unicodedata
 from typing import TYPE_CHECKING
 
 from . import games
-from .errors import Refusal, quote, unknown
+from .support.errors import Refusal, quote, unknown
 
 if TYPE_CHECKING:
     from .contract import Rules
 
 BUILT_IN = tuple(module.name for module in pkgutil.iter_modules(games.__path__) if not module.name.startswith("_"))
-_registered: dict[str, "Rules"] = {}
+_registered: dict[str, dict[int, "Rules"]] = {}  # by name and version; the last is what the bare name means
 
 
 def list_games() -> list[str]:
@@ -26,29 +27,46 @@ def add(rules: "Rules") -> None:
     for name in list_games():
         if plain_name(name) == plain_name(rules.name) and name not in _registered.keys() & {rules.name}:
             raise Refusal(f"There is a game called {name} already.")
-    _registered[rules.name] = rules
+    others = {version: known for version, known in _registered.get(rules.name, {}).items() if version != rules.version}
+    _registered[rules.name] = others | {rules.version: rules}
 
 
 def find_rules(name: str) -> "Rules":
     """Find a game by its name, its Czech or English title or its environment id, whatever the case and accents."""
     if isinstance(name, str):
-        wanted = plain_name(name.removeprefix("kostky/").removesuffix("-v0"))
-        for candidate in list_games():
-            if plain_name(candidate) == wanted:
-                return _load(candidate)
-        for rules in map(_load, list_games()):
-            if wanted and wanted in (plain_name(rules.title), plain_name(rules.english)):
-                return rules
+        versioned = re.fullmatch(r"(.*)-v(\d{1,9})", name := name.removeprefix("kostky/"))
+        if rules := _find(plain_name(versioned[1] if versioned else name)):
+            versions = _registered.get(rules.name, {rules.version: rules})
+            if versioned and int(versioned[2]) not in versions:
+                ids = ", ".join(environment_id(rules.name, version) for version in sorted(versions))
+                raise Refusal(f"There is no version {versioned[2]} of {rules.name}. Choose from: {ids}.")
+            return versions[int(versioned[2])] if versioned else rules
         name = _unaccented(name).lower()
     raise unknown("game", name, list_games())
+
+
+def reference(rules: "Rules") -> str:
+    """Return what finds this version of a game: its name, or its id if the name means another version."""
+    is_usual = rules.name not in _registered or _load(rules.name).version == rules.version
+    return rules.name if is_usual else environment_id(rules.name, rules.version)
 
 
 def environment_id(name: str, version: int = 0) -> str:
     return f"kostky/{name.title().replace('_', '')}-v{version}"
 
 
+def _find(wanted: str) -> "Rules | None":
+    for name in list_games():
+        if plain_name(name) == wanted:
+            return _load(name)
+    titled = (rules for rules in map(_load, list_games()) if wanted in map(plain_name, (rules.title, rules.english)))
+    return next(titled, None) if wanted else None
+
+
 def _load(name: str) -> "Rules":
-    rules: Rules = _registered.get(name) or importlib.import_module(f"{games.__name__}.{name}").RULES
+    if name in _registered:
+        return next(reversed(_registered[name].values()))
+    rules: Rules = importlib.import_module(f"{games.__name__}.{name}").RULES
     return rules
 
 

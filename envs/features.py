@@ -18,9 +18,9 @@ from typing import Any, Protocol, TypeVar, get_args, get_type_hints
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .errors import Refusal
 from .limits import MAX_PLAYERS
 from .options import GameOptions
+from .support.errors import Refusal
 
 Bound = int | Callable[[Any], int]
 Player_co = TypeVar("Player_co", covariant=True)

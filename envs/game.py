@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .catalog import find_rules
+from .catalog import find_rules, reference
 from .contract import Rules
 from .engine.machine import Machine
 from .state import State
 
 
 class Game:
-    """Made by `make_game`. It never changes, and two with the same name and options are equal."""
+    """Made by `make_game`. It never changes, and two with the same name, version and options are equal."""
 
     def __init__(self, rules: Rules, options: dict[str, Any]) -> None:
         self.rules = rules
@@ -36,11 +36,14 @@ class Game:
         numbers = self.machine.layout.to_numbers(observations)
         return dict(zip(self.observation_names, np.moveaxis(numbers, -1, 0), strict=True))
 
+    def _identity(self) -> tuple[Any, ...]:
+        return self.name, self.rules.version, self.settings
+
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Game) and (self.name, self.settings) == (other.name, other.settings)
+        return isinstance(other, Game) and self._identity() == other._identity()
 
     def __hash__(self) -> int:
-        return hash((self.name, self.settings))
+        return hash(self._identity())
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Game, (self.rules, self.settings.model_dump(exclude_unset=True))
@@ -50,7 +53,7 @@ class Game:
 
     def __repr__(self) -> str:
         chosen = self.settings.model_dump(mode="json", exclude_defaults=True)
-        return f"{self.name}({', '.join(f'{name}={value!r}' for name, value in chosen.items())})"
+        return f"{reference(self.rules)}({', '.join(f'{name}={value!r}' for name, value in chosen.items())})"
 
 
 def make_game(game: "str | Game", **options: Any) -> Game:

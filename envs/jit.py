@@ -3,7 +3,6 @@
 import hashlib
 import pickle
 import re
-import sys
 import textwrap
 import threading
 from collections.abc import Callable, Iterator
@@ -17,7 +16,8 @@ from numba.core import event
 from numba.core.errors import TypingError
 from numba.extending import register_jitable
 
-from .errors import Refusal
+from .support.errors import Refusal
+from .support.progress import logger
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -167,7 +167,7 @@ class _Announcer(event.Listener):  # type: ignore[misc]
     def on_start(self, _: object) -> None:
         if self._label not in _announced:
             _announced.add(self._label)
-            print(f"kostky: compiling {self._label}; later runs start at once.", file=sys.stderr)
+            logger.info(f"compiling {self._label}; later runs start at once.")
 
     def on_end(self, _: object) -> None:
         pass

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 
-from .errors import Refusal, quote, unknown
 from .limits import MAX_PLAYERS
 from .records import field_dtype
+from .support.errors import Refusal, quote, unknown
 
 
 def option(default: Any, meaning: str, low: int | None = None, high: int | None = None) -> Any:

@@ -1,26 +1,23 @@
 """One position of a game, with explicit chance."""
 
 from collections.abc import Hashable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .dice import FIRST_HAND, HANDS, PROBABILITY, hand_of
 from .engine.machine import States
-from .errors import Refusal, quote, unknown, whole_number
 from .rendering.text import as_text
 from .scene import ONLOOKER, Scene
-
-if TYPE_CHECKING:
-    from .game import Game
+from .support.errors import Refusal, quote, unknown, whole_number
 
 
 class State:
     """Either dice must land, or a seat must act, or the game is over. Made by `Game.new_state`."""
 
-    def __init__(self, game: "Game", records: States) -> None:
-        self.game = game
+    def __init__(self, game: Any, records: States) -> None:
+        self.game = game  # a Game, which is built on this class
         self.records = records  # of length 1
         self._rewards = np.zeros(game.players)
 

@@ -18,10 +18,10 @@ from ..envs.engine.machine import States
 from ..envs.engine.slots import Slots
 from ..envs.engine.streams import slot_keys
 from ..envs.engine.terms import Terms
-from ..envs.errors import Refusal, whole_number
 from ..envs.game import Game, make_game
 from ..envs.limits import MAX_DICE
 from ..envs.state import State
+from ..envs.support.errors import Refusal, whole_number
 
 _MOVES_A_GAME = 400
 _SLOW_CHECKS = 150  # states that are checked one by one

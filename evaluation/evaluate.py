@@ -5,19 +5,19 @@ from contextlib import contextmanager
 from typing import Any
 
 from ..agents.agent import Agent, Valuer
-from ..agents.experts.choose import expert_agent
 from ..agents.lookup import make_agents
-from ..agents.solvers.progress import reporting
-from ..agents.solvers.solution import Cost, OptimalAgent, Solution
-from ..agents.solvers.solve import solve, solve_cost
-from ..envs.errors import Refusal, quote
+from ..agents.solving.expert import expert_agent
+from ..agents.solving.solution import Cost, OptimalAgent, Solution
+from ..agents.solving.solve import solve, solve_cost
 from ..envs.game import Game, make_game
-from .exact import exact_returns, exploitability, is_cheap
+from ..envs.support.errors import Refusal, quote
+from ..envs.support.progress import reporting
+from .exact import exploitability_of, is_cheap, returns_of
 from .fields import as_name
 from .match import Match, Schedule
 from .regret import RegretMeter
-from .results import Exact, Result
-from .tally import Deals, Tally, win_share
+from .results.records import Exact, Result
+from .statistics.tally import Deals, Tally, win_share
 
 
 def evaluate(
@@ -150,8 +150,8 @@ def _with_exact_figures(result: Result, game: Game, agents: list[Agent]) -> Resu
     if not is_cheap(game):
         return result
     try:
-        returns = [exact_returns(game, agents[-seat:] + agents[:-seat])[seat] for seat in range(game.players)]
-        exploitable = exploitability(game, agents[0]) if game.players == 2 else None
+        returns = [returns_of(agents[-seat:] + agents[:-seat])[seat] for seat in range(game.players)]
+        exploitable = exploitability_of(agents[0]) if game.players == 2 else None
     except Refusal as refusal:
         return Result.model_validate(dict(result) | {"notes": [*result.notes, f"No exact figures. {refusal}"]})
     return Result.model_validate(

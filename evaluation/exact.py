@@ -1,25 +1,17 @@
 """Exact scores for any agents: every state that they can reach is visited, and nothing is sampled."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any
 
-import numpy as np
-
 from ..agents.agent import Agent
+from ..agents.games.registry import specialist_for
 from ..agents.lookup import make_agent, make_agents
-from ..agents.solvers.general.graph import START, Limits, explore
-from ..agents.solvers.general.solver import LIMITS, cap_error, objection
-from ..agents.solvers.general.sweeps import DOOMED, NEVER
-from ..agents.solvers.general.values import TOLERANCE, solve_graph
-from ..agents.solvers.progress import reporting
-from ..agents.solvers.solution import Unsolvable
-from ..agents.solvers.solve import own_module
-from ..envs.contract import Rules
-from ..envs.errors import Refusal, quote
+from ..agents.solving.general import scorer as general
+from ..agents.solving.general.solver import objection
+from ..agents.solving.solution import Unsolvable
+from ..agents.solving.specialist import Scorer, Seating
 from ..envs.game import Game, make_game
-
-CHEAP = Limits(memory=400 * 2**20, moves=10_000_000, depth=2_000)  # just above Jednička's default
+from ..envs.support.errors import Refusal, quote
 
 
 def exact_returns(game: str | Game, agents: Sequence[Any]) -> tuple[float, ...]:
@@ -30,12 +22,8 @@ def exact_returns(game: str | Game, agents: Sequence[Any]) -> tuple[float, ...]:
     game = make_game(game)
     if not isinstance(agents, list | tuple) or len(agents) != game.players:
         raise Refusal(f"{game!r} takes a list of {game.players} agent(s), one a seat, not {quote(agents)}.")
-    if scorer := _own_scorer(game):
-        return tuple(map(float, scorer.exact_returns(game, make_agents(agents, game))))
-    if reason := objection(game):
-        raise _refusal(game, reason)
-    value = _value(game, make_agents(agents, game))
-    return (value, 0.0 - value)[: game.players]
+    _scorer(game)  # refuses before any agent is solved
+    return returns_of(make_agents(agents, game))
 
 
 def exploitability(game: str | Game, agent: Any) -> float:
@@ -43,49 +31,42 @@ def exploitability(game: str | Game, agent: Any) -> float:
     game = make_game(game)
     if game.players == 1:
         raise Refusal("Exploitability needs two players. Solo, compare exact_returns with the value that solve gives.")
-    if scorer := _own_scorer(game):
-        return float(scorer.exploitability(game, make_agent(agent, game)))
-    if reason := objection(game):
-        raise _refusal(game, reason)
-    made = make_agent(agent, game)
-    return (_value(game, [None, made]) - _value(game, [made, None])) / 2
+    _scorer(game)
+    return exploitability_of(make_agent(agent, game))
+
+
+def returns_of(agents: Sequence[Agent]) -> tuple[float, ...]:
+    value = _value(agents[0].game, agents)
+    return (value, 0.0 - value)[: len(agents)]
+
+
+def exploitability_of(agent: Agent) -> float:
+    return (_value(agent.game, [None, agent]) - _value(agent.game, [agent, None])) / 2
 
 
 def is_cheap(game: Game) -> bool:
     """Return whether exact scores take a few seconds at most, whoever plays. It depends only on rules and options."""
-    if scorer := _own_scorer(game):
-        return bool(scorer.is_cheap(game))
-    return _is_small(game, game.rules)
-
-
-@lru_cache(64)
-def _is_small(game: Game, rules: Rules) -> bool:
-    """`rules` tells apart users' games that took the same name."""
     try:
-        return not objection(game) and not explore(game, [None] * game.players, CHEAP, lambda _: None).caps.names
+        return _scorer(game).is_cheap(game)
     except Unsolvable:
         return False
 
 
-def _own_scorer(game: Game) -> Any:
-    """Return the module here that is named after the game, if it scores these options."""
-    scorer = own_module(__package__, game)
-    return scorer if scorer and scorer.covers(game) else None
+def _scorer(game: Game) -> Scorer:
+    scorers: list[Scorer | None] = [specialist_for(game).scorer, general]
+    for scorer in scorers:
+        if scorer and scorer.covers(game):
+            return scorer
+    raise _refusal(game, objection(game))
 
 
-def _value(game: Game, agents: Sequence[Agent | None]) -> float:
-    """Return seat 0's expected return. A seat with None makes the best reply."""
-    endless = NEVER if game.players == 1 and game.rules.race else 0.0
+def _value(game: Game, agents: Seating) -> float:
+    scorer = _scorer(game)
     try:
-        with reporting(f"scoring {game!r}") as progress:
-            found = explore(game, agents, LIMITS, lambda share: progress(share / 2))
-            work = solve_graph(found.graph, endless, lambda share: progress((1 + share) / 2))
-            cap_error(game, found, work, TOLERANCE)
+        return scorer.value(game, agents)
     except Unsolvable as reason:
-        raise _refusal(game, str(reason)) from None
-    value = float(work.values[START])
-    return -np.inf if value < DOOMED else -value if found.first_seat else value
+        raise _refusal(game, reason) from None
 
 
-def _refusal(game: Game, reason: str) -> Unsolvable:
+def _refusal(game: Game, reason: object) -> Unsolvable:
     return Unsolvable(f"{game!r} cannot be scored exactly: {reason}. Use evaluate, which samples games.")

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
 
-from ..envs.errors import printable
+from ..envs.support.errors import printable
 
 _LARGEST = 1e18
 _LONGEST_NAME = 200

@@ -13,11 +13,11 @@ from ..envs.engine.machine import States
 from ..envs.engine.slots import Outputs, Rows, Slots
 from ..envs.engine.streams import slot_keys
 from ..envs.engine.terms import Terms
-from ..envs.errors import Refusal, whole_number
 from ..envs.game import Game
 from ..envs.policy import Decisions
-from .intervals import Estimate
-from .tally import Deals, Tally
+from ..envs.support.errors import Refusal, whole_number
+from .statistics.intervals import Estimate
+from .statistics.tally import Deals, Tally
 
 MAX_GAMES = 10**12
 MAX_SEED = 2**64 - 1

@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..agents.agent import Floats
-from ..agents.solvers.solution import TIE, Solution
+from ..agents.solving.solution import TIE, Solution
 from ..envs.policy import Decisions
-from .policy_map import Sample
-from .results import WORST_MISTAKES, Mistake, Regret
+from .reporting.policy_map import Sample
+from .results.records import WORST_MISTAKES, Mistake, Regret
 
 
 class RegretMeter:

@@ -9,21 +9,21 @@ from typing import Any, Literal
 import numpy as np
 
 from ..agents.agent import Agent, Floats
-from ..agents.agent_file import AGENT_FILE
-from ..agents.experts.choose import expert_agent
+from ..agents.learned.agent_file import AGENT_FILE
 from ..agents.lookup import NAMES, make_agent
-from ..agents.solvers.solution import OptimalAgent
+from ..agents.solving.expert import first_expert
+from ..agents.solving.solution import OptimalAgent
 from ..envs.catalog import find_rules
 from ..envs.engine.streams import seed_key
-from ..envs.errors import Refusal, one_of, quote
 from ..envs.game import Game, make_game
+from ..envs.support.errors import Refusal, one_of, quote
 from .evaluate import counting_games, judge
-from .intervals import TAIL
 from .match import Schedule
-from .results import MAX_SEEDS, Result, Score, Suite
-from .runs import is_run, read_run, runs_and_json_files
+from .results.records import MAX_SEEDS, Result, Score, Suite
+from .results.runs import is_run, read_run, runs_and_json_files
+from .statistics.intervals import TAIL
 
-# Any change below, or to how an expert plays, needs a new number. Each agent meets `expert` under default options.
+# Any change below needs a new number. Each agent meets `expert_v1` under default options.
 PROTOCOL = 1
 GAMES: dict[str, dict[str, Any]] = {
     name: {"players": 2}
@@ -44,7 +44,7 @@ def suite(agents: Mapping[str, Any] | Any) -> Suite:
     scores, baselines = [], []
     with counting_games("the suite", SCHEDULE.games * sum(len(made) + 1 for made in entries.values())) as progress:
         for game, made in entries.items():
-            expert = expert_agent(game)
+            expert = first_expert(game)
             reference: Literal["optimal", "expert"] = "optimal" if isinstance(expert, OptimalAgent) else "expert"
             baseline, *matches = (
                 judge([agent, expert], [agent.name, reference], SCHEDULE, expert, progress)

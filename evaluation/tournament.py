@@ -9,13 +9,13 @@ import numpy as np
 from ..agents.agent import Agent, Valuer
 from ..agents.lookup import make_agents
 from ..envs.engine.streams import seed_key
-from ..envs.errors import Refusal, quote
 from ..envs.game import Game, make_game
+from ..envs.support.errors import Refusal, quote
 from .evaluate import choose_valuer, counting_games, judge
 from .fields import as_name
 from .match import Schedule
-from .ratings import Pairing, rate
-from .results import MAX_AGENTS, Rating, Tournament
+from .results.records import MAX_AGENTS, Rating, Tournament
+from .statistics.ratings import Pairing, rate
 
 
 def tournament(

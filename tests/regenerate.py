@@ -13,9 +13,9 @@ from PIL import Image
 import kostky
 from kostky.envs.catalog import BUILT_IN
 from kostky.envs.rendering.manual import manual_page
+from kostky.envs.rendering.narration import narrate
 from kostky.envs.rendering.picture import as_picture
-from kostky.envs.rendering.text import narrate
-from kostky.evaluation.replay import Replay
+from kostky.evaluation.play.replay import Replay
 
 ROOT = Path(__file__).parents[1]
 

@@ -5,40 +5,28 @@ import re
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, Self
 
 import yaml
 from pydantic import ValidationError, field_validator, model_validator
 
-from ..envs.catalog import find_rules, list_games
-from ..envs.errors import Refusal, one_of, quote, unknown
-from ..envs.game import Game, make_game
+from ..envs.catalog import find_rules, list_games, reference
+from ..envs.game import Game
 from ..envs.limits import MAX_STEPS, MAX_THREADS
-from .lookahead_settings import LookaheadSettings
-from .settings import A2CSettings, DQNSettings, LearnerSettings, PPOSettings, SB3Settings, Section, SelfPlay, setting
+from ..envs.support.errors import Refusal, one_of, quote, unknown
+from ..envs.support.formats import CONFIG
+from .algorithms import ALGORITHMS, find_algorithm
+from .learners.lookahead.settings import LookaheadSettings
+from .learners.sb3.settings import A2CSettings, DQNSettings, PPOSettings, SB3Settings, SelfPlay
+from .settings import LearnerSettings, Section, setting
 from .yaml_file import read_yaml
 
-FORMAT = 1
 CONFIGS = Path(__file__).parents[1] / "configs"
 MAX_BUFFER_BYTES = 2**29
 
 
-class Algorithm(NamedTuple):
-    section: str  # the field of `Config` with its settings
-    learner: str  # module:class in this package, imported only when it is to run
-
-
-ALGORITHMS = {
-    "maskable_ppo": Algorithm("ppo", "sb3_learners:MaskablePPOLearner"),
-    "ppo": Algorithm("ppo", "sb3_learners:PPOLearner"),
-    "a2c": Algorithm("a2c", "sb3_learners:A2CLearner"),
-    "dqn": Algorithm("dqn", "sb3_learners:DQNLearner"),
-    "lookahead": Algorithm("lookahead", "lookahead:LookaheadLearner"),
-}
-
-
 class Config(Section):
-    format: int = setting(FORMAT, "The version of this file's format.")
+    format: int = setting(CONFIG.version, "The version of this file's format.")
     game: str = setting(..., "A game's name or title.")
     options: dict[str, Any] = setting({}, "The game's options.")
     algorithm: str = setting("maskable_ppo", f"One of {', '.join(ALGORITHMS)}.")
@@ -75,7 +63,7 @@ class Config(Section):
     def resolved(self) -> dict[str, Any]:
         """Return all that decides a run, defaults included, as plain values."""
         unused = {algorithm.section for algorithm in ALGORITHMS.values()} - {ALGORITHMS[self.algorithm].section}
-        game = {"game": self.played.name, "options": self.played.options, "greedy": self.plays_greedily}
+        game = {"game": reference(self.played.rules), "options": self.played.options, "greedy": self.plays_greedily}
         return self.model_dump(mode="json", exclude=unused | {"options"}) | game
 
     def as_yaml(self) -> str:
@@ -90,12 +78,12 @@ class Config(Section):
     @field_validator("algorithm")
     @classmethod
     def _known_algorithm(cls, name: str) -> str:
-        return _algorithm(name)
+        return find_algorithm(name)
 
     @field_validator("opponent")
     @classmethod
     def _no_solver(cls, name: str) -> str:
-        if name in ("optimal", "expert"):
+        if name in ("optimal", "expert", "expert_v1"):
             raise Refusal(f"An agent learns from play, and {name} only scores it. Choose from: heuristic, random.")
         return one_of("opponent", name, ["heuristic", "random"])
 
@@ -133,13 +121,12 @@ def load_config(
         raise Refusal(f"overrides must be a dict, such as {{'steps': 1e6}}, not {quote(overrides)}.")
     if seed is not None and "seed" in (overrides or {}):
         raise Refusal("The seed is given twice: on its own, and among the settings.")
-    values = _overridden(values, overrides or {})
+    values = _overridden(CONFIG.upgraded(values, where[0].upper() + where[1:]), overrides or {})
     return name, validated(values if seed is None else values | {"seed": seed}, where)
 
 
 def validated(values: Mapping[str, Any], where: str) -> Config:
-    if values.get("format", FORMAT) not in (FORMAT, str(FORMAT)):
-        raise Refusal(f"In {where}, format is {quote(values['format'])}, and this kostky reads format {FORMAT}.")
+    values = CONFIG.upgraded(values, f"In {where}, the config")
     for key in values.keys() & LearnerSettings.model_fields.keys():
         raise Refusal(f"In {where}, {key} belongs in the section of an algorithm, such as ppo.")
     try:
@@ -158,7 +145,7 @@ def flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 def _find(source: Source) -> tuple[str, dict[str, Any]]:
     if isinstance(source, Game):
-        return source.name, _shipped(source.name) | {"options": source.options}
+        return source.name, _shipped(source.name) | {"game": reference(source.rules), "options": source.options}
     if not isinstance(source, str | os.PathLike):
         raise Refusal(f"Give a game, the name of a config or its path, not {quote(source)}.")
     if isinstance(source, str) and source in shipped_configs():
@@ -166,12 +153,12 @@ def _find(source: Source) -> tuple[str, dict[str, Any]]:
     path = Path(source).expanduser()
     if isinstance(source, str) and not os.path.isfile(path):
         try:
-            name = make_game(source).name
+            rules = find_rules(source)
         except Refusal:
             if not re.search(r"[/\\.]", source) and not os.path.exists(path):
                 raise unknown("game or config", source, sorted({*list_games(), *shipped_configs()})) from None
         else:
-            return name, _shipped(name)
+            return rules.name, _shipped(rules.name) | {"game": reference(rules)}
     if os.path.isdir(path):
         raise Refusal(f"{path} is a folder. To carry on with a run, resume it; to repeat it, give its config.yaml.")
     return path.stem, read_yaml(path, "config")
@@ -180,12 +167,6 @@ def _find(source: Source) -> tuple[str, dict[str, Any]]:
 def _shipped(name: str) -> dict[str, Any]:
     """A user's own game has no config, and gets the defaults."""
     return read_yaml(CONFIGS / f"{name}.yaml", "config") if name in shipped_configs() else {"game": name}
-
-
-def _algorithm(name: Any) -> str:
-    """Also take SB3's spelling, such as MaskablePPO."""
-    spellings = {known.replace("_", ""): known for known in ALGORITHMS}
-    return one_of("algorithm", spellings.get(re.sub("[-_ ]", "", str(name).lower()), name), ALGORITHMS)
 
 
 def _overridden(values: dict[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
@@ -208,7 +189,7 @@ def _overridden(values: dict[str, Any], overrides: Mapping[str, Any]) -> dict[st
 
 
 def _section_of(key: str, values: Mapping[str, Any]) -> str:
-    chosen = ALGORITHMS[_algorithm(values.get("algorithm", Config.model_fields["algorithm"].default))].section
+    chosen = ALGORITHMS[find_algorithm(values.get("algorithm", Config.model_fields["algorithm"].default))].section
     keys = {name: type(Config.model_fields[name].default).model_fields for name in (chosen, "self_play")}
     keys["options"] = find_rules(values.get("game", "")).options.model_fields
     for section, names in keys.items():

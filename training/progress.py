@@ -8,8 +8,8 @@ from typing import Self
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
-from ..envs.errors import needs_extra
-from ..evaluation.intervals import Estimate
+from ..envs.support.errors import needs_extra
+from ..evaluation.statistics.intervals import Estimate
 from .run import Measurement, Run
 
 

@@ -14,17 +14,19 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
-from ..agents.agent_file import BEST, LAST, load_agent, save_agent
-from ..agents.network import LearnedAgent
-from ..agents.tensor_file import TensorFormat
-from ..envs.errors import Refusal, needs_extra, quote
-from ..envs.files import read_file, write_file
+from ..agents.learned.agent_file import BEST, LAST, load_agent, save_agent
+from ..agents.learned.network import LearnedAgent
+from ..agents.learned.tensor_file import TensorFormat
+from ..envs.catalog import find_rules
+from ..envs.support import formats
+from ..envs.support.errors import Refusal, needs_extra, quote
+from ..envs.support.files import read_file, write_file
 from ..envs.version import VERSION
-from ..evaluation.runs import PROGRESS_FILE, RUN_FILE, RUN_FORMAT, is_run, read_record
+from ..evaluation.results.runs import PROGRESS_FILE, RUN_FILE, is_run, read_record
 from .config import Config, flattened, validated
-from .learner import Learner
+from .learners.learner import Learner
 
-CHECKPOINT = TensorFormat("checkpoint", version=1, max_bytes=2**31)
+CHECKPOINT = TensorFormat(formats.CHECKPOINT, max_bytes=2**31)
 CHECKPOINT_FILE = "checkpoint.safetensors"
 
 _LOCK_FILE = ".lock"
@@ -137,7 +139,10 @@ def restore_checkpoint(run: Run, learner: Learner) -> None:
         return
     arrays, header = CHECKPOINT.read(path)
     try:
-        if validated(header["config"], "its config").resolved() != run.config.resolved():
+        saved = header["config"]
+        if find_rules(saved["game"]).name == run.game.name:  # a bare name may have come to mean another version
+            saved |= {"game": run.config.game}
+        if validated(saved, "its config").resolved() != run.config.resolved():
             raise Refusal("It belongs to a run with another config.")
         run.measurements = [Measurement(*row) for row in header["measurements"]]
         if run.measurements[-1].steps < run.config.settings.steps:
@@ -161,8 +166,9 @@ def _record(config: Config) -> dict[str, Any]:
     versions = {"kostky": VERSION, "python": platform.python_version()}
     with needs_extra("train"):
         versions |= {library: importlib.metadata.version(library) for library in _LIBRARIES}
-    game = {"game": config.played.name, "options": config.played.options}
-    return {"format": RUN_FORMAT, **game, "seed": config.seed, "config": config.resolved(), "versions": versions}
+    played = config.played
+    game = {"game": played.name, "game_version": played.rules.version, "options": played.options, "seed": config.seed}
+    return {"format": formats.RUN.version, **game, "config": config.resolved(), "versions": versions}
 
 
 def _as_csv(measurements: Sequence[Measurement]) -> str:

@@ -9,12 +9,13 @@ from typing import Any
 
 from ..agents.agent import Agent
 from ..agents.lookup import make_agents
-from ..envs.errors import Refusal
-from ..evaluation.intervals import Estimate
+from ..envs.support.errors import Refusal
 from ..evaluation.match import play_match
-from ..evaluation.runs import is_run
+from ..evaluation.results.runs import is_run
+from ..evaluation.statistics.intervals import Estimate
+from .algorithms import make_learner
 from .config import Config, Source, load_config
-from .learner import Learner, make_learner
+from .learners.learner import Learner
 from .progress import Clock, Display, TensorBoardLog
 from .run import Measurement, Run, check_folder, claimed, read_config, restore_checkpoint, save_checkpoint
 

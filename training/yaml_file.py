@@ -10,8 +10,8 @@ from typing import Any
 
 import yaml
 
-from ..envs.errors import Refusal, printable, quote
-from ..envs.files import read_file
+from ..envs.support.errors import Refusal, printable, quote
+from ..envs.support.files import read_file
 
 MAX_BYTES = 2**16
 MAX_VALUES = 20_000  # an alias counts each time that it is used

@@ -66,7 +66,7 @@ def matches(game: str, games: str = "50000") -> Workload:
 
 def solve() -> Workload:
     """The solver itself, past the cache."""
-    from kostky.agents.solvers import jednicka
+    from kostky.agents.games.jednicka import solver as jednicka
 
     def solve_to_20() -> int:
         game = kostky.make_game("jednicka", target=20)
@@ -78,7 +78,7 @@ def solve() -> Workload:
 
 def sweep() -> Workload:
     """One of the twenty or so sweeps that solve the default Hra o 10000 bodů."""
-    from kostky.agents.solvers.deset_tisic_race import Duel
+    from kostky.agents.games.deset_tisic.race import Duel
 
     duel = Duel(kostky.make_game("deset_tisic"))
 
@@ -93,7 +93,7 @@ def training(environment: str) -> Workload:
     """The learner of `kostky train jednicka`, on the real environment or on one that replays a single step."""
     import torch
 
-    from kostky.training.learner import make_learner
+    from kostky.training.learners.learner import make_learner
     from kostky.training.train import plan_run
 
     torch.set_num_threads(1)

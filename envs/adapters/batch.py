@@ -79,6 +79,6 @@ class Batch:
         )
         step = slots.entry(machine.kernels.step_batch, slots.rows, out, 0, size)
         in_parallel(
-            lambda first, last: step(slots.desk, slots.records, commands, out, first, last), size, STEPS_A_THREAD
+            lambda first, last: step(slots.context, slots.records, commands, out, first, last), size, STEPS_A_THREAD
         )
         return Step(*out[:-1], self._finals.take((out.terminated | out.truncated).nonzero()[0], axis=0))

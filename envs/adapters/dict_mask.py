@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from ..errors import one_of
+from ..support.errors import one_of
 
 # The key of the observation, the key of the mask and the mask's dtype, as each library expects them.
 _STYLES: dict[str, tuple[str, str, Any]] = {

@@ -11,8 +11,8 @@ from pettingzoo import AECEnv, ParallelEnv
 from ..engine.layout import DECIDING, TERMINATED, TRUNCATED
 from ..engine.table import Table
 from ..engine.terms import Terms
-from ..errors import NotStarted, Refusal, unknown
 from ..state import State
+from ..support.errors import NotStarted, Refusal, unknown
 from . import shared
 
 Observation = dict[str, NDArray[Any]]

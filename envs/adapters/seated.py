@@ -8,7 +8,7 @@ import numpy as np
 from ..engine.slots import Outputs, Rows, Slots
 from ..engine.table import environment_key
 from ..engine.terms import Terms
-from ..errors import Refusal
+from ..support.errors import Refusal
 from . import shared
 
 

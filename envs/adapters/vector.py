@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from ..engine.layout import RESTART, TERMINATED, TRUNCATED
 from ..engine.slots import Outputs
 from ..engine.terms import Terms
-from ..errors import Refusal, one_of, whole_number
 from ..state import State
+from ..support.errors import Refusal, one_of, whole_number
 from . import shared
 from .seated import SeatedSlots
 

@@ -25,7 +25,7 @@ ANY_SEAT = -1
 
 class Dtypes(NamedTuple):
     slot: np.dtype[np.void]
-    desk: np.dtype[np.void]
+    context: np.dtype[np.void]
     table: np.dtype[np.void]
 
 
@@ -52,7 +52,7 @@ def dtypes(rules: Rules) -> Dtypes:
         ("seed", np.uint64),
         ("episodes", np.int64),
     )
-    desk = compose(  # what all games of an environment share, and scratch space
+    context = compose(  # what all games of an environment share, and scratch space
         ("options", options_dtype(rules.options)),
         ("race", np.bool_),
         ("pays_as_it_goes", np.bool_),
@@ -70,9 +70,9 @@ def dtypes(rules: Rules) -> Dtypes:
         mask,
     )
     table = compose(  # all that a single game needs, since each argument costs a call from Python 0.3 µs
-        ("desk", desk),
+        ("context", context),
         ("slot", slot),
         ("observation", (np.float32, (1, features))),
         ("rewards", (np.float64, (1, MAX_PLAYERS))),
     )
-    return Dtypes(slot, desk, table)
+    return Dtypes(slot, context, table)

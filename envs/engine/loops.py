@@ -1,6 +1,6 @@
 """The loops that run a game's rules. `kernels.py` copies this module for each game, and fills in the rules below.
 
-layout.py describes `slot`, `desk` and `table`. As in the rules, `s` is a state and `o` the options.
+layout.py describes `slot`, `context` and `table`. As in the rules, `s` is a state and `o` the options.
 """
 
 from typing import Any
@@ -33,17 +33,17 @@ def clear(array: Array, length: int) -> None:
         array[index] = 0
 
 
-def features(desk: Any, o: Any) -> int:
+def features(context: Any, o: Any) -> int:
     """Derived and not stored, so that it is a constant wherever the number of players is."""
-    a_seat = (len(desk.numbers) - len(desk.two_seats)) // (MAX_PLAYERS - 2)
-    return int(len(desk.two_seats) + (o.players - 2) * a_seat)
+    a_seat = (len(context.numbers) - len(context.two_seats)) // (MAX_PLAYERS - 2)
+    return int(len(context.two_seats) + (o.players - 2) * a_seat)
 
 
-def look(desk: Any, o: Any, s: Any, seat: int) -> None:
-    """Leave in `desk.seen` what a seat sees."""
-    clear(desk.numbers, features(desk, o))
+def look(context: Any, o: Any, s: Any, seat: int) -> None:
+    """Leave in `context.seen` what a seat sees."""
+    clear(context.numbers, features(context, o))
     # The bound changes nothing, but spares the rules their checks for negative indexes.
-    observe(s, o, int64(min(uint64(seat), uint64(o.players - 1))), desk.seen)
+    observe(s, o, int64(min(uint64(seat), uint64(o.players - 1))), context.seen)
 
 
 def find_legal(o: Any, s: Any, holder: Any, can_act: bool) -> None:
@@ -77,17 +77,17 @@ def throw_dice(o: Any, slot: Any) -> None:
     land(s, o, int64(slot.landed))
 
 
-def accept(desk: Any, o: Any, slot: Any, action: int) -> int:
+def accept(context: Any, o: Any, slot: Any, action: int) -> int:
     """Return the action to play in place of one from outside, if any."""
     if slot.status != WAITING:
         slot.called, slot.illegal = True, False
-    if slot.state.winners or slot.steps >= desk.hard_stop:
+    if slot.state.winners or slot.steps >= context.hard_stop:
         return _NO_ACTION
     if slot.mask[uint64(action)]:
         return action
     slot.illegal = True
-    if not desk.substitute:
-        forfeit(desk, o, slot.state)
+    if not context.substitute:
+        forfeit(context, o, slot.state)
         return _NO_ACTION
     action = 0
     while not slot.mask[action]:
@@ -95,11 +95,11 @@ def accept(desk: Any, o: Any, slot: Any, action: int) -> int:
     return action
 
 
-def advance(desk: Any, o: Any, slot: Any, command: int, pauses: bool) -> int:
+def advance(context: Any, o: Any, slot: Any, command: int, pauses: bool) -> int:
     """Carry out a command, then play on until someone outside is needed. Return the slot's status."""
     s, action = slot.state, _NO_ACTION
     if command >= 0:
-        action = accept(desk, o, slot, command)
+        action = accept(context, o, slot, command)
     elif command == RESTART:
         restart(o, slot)
     may_throw = not pauses or command < RESTART
@@ -110,95 +110,95 @@ def advance(desk: Any, o: Any, slot: Any, command: int, pauses: bool) -> int:
         while s.dice_to_throw and may_throw:
             throw_dice(o, slot)
             may_throw = not pauses
-        can_act = not (s.winners or s.dice_to_throw or slot.steps >= desk.hard_stop)
+        can_act = not (s.winners or s.dice_to_throw or slot.steps >= context.hard_stop)
         find_legal(o, s, slot, can_act)
         if not can_act:
             return TERMINATED if s.winners else THROWING if s.dice_to_throw else TRUNCATED
 
-        player = desk.players[uint64(seat_after(o, s.seat, o.players - slot.first))]
+        player = context.players[uint64(seat_after(o, s.seat, o.players - slot.first))]
         if player == CALLER:
-            return TRUNCATED if slot.steps >= desk.max_steps and slot.called else DECIDING
+            return TRUNCATED if slot.steps >= context.max_steps and slot.called else DECIDING
         if player == OUTSIDE:
             return WAITING
         if player == RANDOM:
             action = random_action(slot)
         else:
-            look(desk, o, s, s.seat)
-            action = heuristic(desk.seen, o, slot.mask, below(agent_bits(slot), desk.heuristic_draws))
+            look(context, o, s, s.seat)
+            action = heuristic(context.seen, o, slot.mask, below(agent_bits(slot), context.heuristic_draws))
 
 
-def step(desk: Any, o: Any, slot: Any, command: int, pauses: bool, rewards: Array, row: Any) -> None:
+def step(context: Any, o: Any, slot: Any, command: int, pauses: bool, rewards: Array, row: Any) -> None:
     """Advance a slot, add what that pays to `rewards[row]`, and look through its viewer's eyes."""
     if command != RESTART:
-        add_earnings(desk, o, slot, rewards, row, -1.0)
-    slot.status = advance(desk, o, slot, command, pauses)
-    add_earnings(desk, o, slot, rewards, row, 1.0)
-    look(desk, o, slot.state, slot.first if slot.status >= TERMINATED else slot.state.seat)
+        add_earnings(context, o, slot, rewards, row, -1.0)
+    slot.status = advance(context, o, slot, command, pauses)
+    add_earnings(context, o, slot, rewards, row, 1.0)
+    look(context, o, slot.state, slot.first if slot.status >= TERMINATED else slot.state.seat)
 
 
 def step_table(tables: Array, command: int) -> tuple[int, int, bool]:
     table = tables[0]
-    desk, slot = table.desk, table.slot
+    context, slot = table.context, table.slot
     if slot.status != WAITING or command == RESTART:
-        clear(table.rewards[0], desk.callers)
-    step(desk, desk.options, slot, command, desk.pause_at_dice, table.rewards, 0)
-    scale_row(table.observation, 0, features(desk, desk.options), desk.numbers, desk.units)
+        clear(table.rewards[0], context.callers)
+    step(context, context.options, slot, command, context.pause_at_dice, table.rewards, 0)
+    scale_row(table.observation, 0, features(context, context.options), context.numbers, context.units)
     return slot.status, slot.state.seat, slot.illegal
 
 
 # Many games. Each loop is compiled twice, once with the usual terms as constants, which runs a third faster.
 
 
-def settle_usual(desk: Any, o: Any) -> bool:
+def settle_usual(context: Any, o: Any) -> bool:
     """Return whether the terms are the usual ones, and if so restate them where the compiler can see it."""
-    if o.players != 2 or desk.pays_as_it_goes or desk.pause_at_dice:
+    if o.players != 2 or context.pays_as_it_goes or context.pause_at_dice:
         return False
     o.players = 2
-    desk.pays_as_it_goes = desk.pause_at_dice = False
+    context.pays_as_it_goes = context.pause_at_dice = False
     return True
 
 
-def show(desk: Any, o: Any, slot: Any, out: Any, row: Any) -> None:
-    scale_row(out.observations, row, features(desk, o), desk.numbers, desk.units)
-    copy_row(out.masks, row, desk.actions, slot.mask)
+def show(context: Any, o: Any, slot: Any, out: Any, row: Any) -> None:
+    scale_row(out.observations, row, features(context, o), context.numbers, context.units)
+    copy_row(out.masks, row, context.actions, slot.mask)
     out.seats[row] = slot.state.seat
 
 
-def step_slots(desks: Array, slots: Array, rows: Array, commands: Array, out: Any) -> None:
-    desk, o = on_stack(desks[0]), on_stack(desks[0].options)
-    if settle_usual(desk, o):
-        step_rows(desk, o, slots, rows, commands, out)
+def step_slots(contexts: Array, slots: Array, rows: Array, commands: Array, out: Any) -> None:
+    context, o = on_stack(contexts[0]), on_stack(contexts[0].options)
+    if settle_usual(context, o):
+        step_rows(context, o, slots, rows, commands, out)
     else:
-        step_rows(on_stack(desks[0]), desks[0].options, slots, rows, commands, out)
+        step_rows(on_stack(contexts[0]), contexts[0].options, slots, rows, commands, out)
 
 
-def step_rows(desk: Any, o: Any, slots: Array, rows: Array, commands: Array, out: Any) -> None:
-    pauses = desk.pause_at_dice  # read once, so that it stays a constant
+def step_rows(context: Any, o: Any, slots: Array, rows: Array, commands: Array, out: Any) -> None:
+    pauses = context.pause_at_dice  # read once, so that it stays a constant
     for index in range(len(rows)):
         row = uint64(rows[index])
         slot = slots[row]
-        step(desk, o, slot, commands[index], pauses, out.rewards, row)
+        step(context, o, slot, commands[index], pauses, out.rewards, row)
         out.statuses[row], out.illegal[row] = slot.status, slot.illegal
-        show(desk, o, slot, out, row)
+        show(context, o, slot, out, row)
 
 
-def step_batch(desks: Array, slots: Array, commands: Array, out: Any, first: int, last: int) -> None:
-    desk, o = on_stack(desks[0]), on_stack(desks[0].options)
-    if settle_usual(desk, o):
-        step_and_restart(desk, o, slots, commands, out, first, last)
+def step_batch(contexts: Array, slots: Array, commands: Array, out: Any, first: int, last: int) -> None:
+    context, o = on_stack(contexts[0]), on_stack(contexts[0].options)
+    if settle_usual(context, o):
+        step_and_restart(context, o, slots, commands, out, first, last)
     else:
-        step_and_restart(on_stack(desks[0]), desks[0].options, slots, commands, out, first, last)
+        step_and_restart(on_stack(contexts[0]), contexts[0].options, slots, commands, out, first, last)
 
 
-def step_and_restart(desk: Any, o: Any, slots: Array, commands: Array, out: Any, first: int, last: int) -> None:
+def step_and_restart(context: Any, o: Any, slots: Array, commands: Array, out: Any, first: int, last: int) -> None:
     """Step games whose seats are all the caller's, and restart those that end."""
     for row in range(uint64(first), uint64(last)):
         slot, command = slots[row], commands[row]
         prefetch(slot, 4)
         s, restarting = slot.state, command == RESTART
         if not restarting:
-            add_earnings(desk, o, slot, out.rewards, row, -1.0)
-            action = accept(desk, o, slot, command)
+            add_earnings(context, o, slot, out.rewards, row, -1.0)
+            action = accept(context, o, slot, command)
             if slot.illegal:
                 out.illegal[row] = True
             if action >= 0:
@@ -209,71 +209,73 @@ def step_and_restart(desk: Any, o: Any, slots: Array, commands: Array, out: Any,
                 restart(o, slot)
             while s.dice_to_throw:
                 throw_dice(o, slot)
-            add_earnings(desk, o, slot, out.rewards, row, 1.0)
-            if restarting or not (s.winners or slot.steps >= desk.max_steps):
+            add_earnings(context, o, slot, out.rewards, row, 1.0)
+            if restarting or not (s.winners or slot.steps >= context.max_steps):
                 break
             out.terminated[row], out.truncated[row], restarting = s.winners != 0, s.winners == 0, True
             for seat in range(o.players):
-                look(desk, o, s, seat)
-                scale_row(out.finals, int64(row) * o.players + seat, features(desk, o), desk.numbers, desk.units)
+                look(context, o, s, seat)
+                scale_row(
+                    out.finals, int64(row) * o.players + seat, features(context, o), context.numbers, context.units
+                )
         find_legal(o, s, slot, not s.winners)
-        look(desk, o, s, s.seat)
-        show(desk, o, slot, out, row)
+        look(context, o, s, s.seat)
+        show(context, o, slot, out, row)
 
 
 # Bare states, for machine.py
 
 
-def start_states(desks: Array, states: Array) -> None:
+def start_states(contexts: Array, states: Array) -> None:
     for row in range(len(states)):
-        start(states[row], desks[0].options)
+        start(states[row], contexts[0].options)
 
 
-def move_states(desks: Array, states: Array, moves: Array, rewards: Array) -> None:
-    desk, o = desks[0], desks[0].options
+def move_states(contexts: Array, states: Array, moves: Array, rewards: Array) -> None:
+    context, o = contexts[0], contexts[0].options
     for row in range(len(states)):
         s = states[row]
-        before = earned(desk, o, s, 0)  # before the end only a lone player has earned anything
+        before = earned(context, o, s, 0)  # before the end only a lone player has earned anything
         if s.dice_to_throw:
             s.dice_to_throw = 0
             land(s, o, moves[row])
         else:
             act(s, o, moves[row])
         for seat in range(o.players):
-            rewards[row, seat] = earned(desk, o, s, seat) - before
+            rewards[row, seat] = earned(context, o, s, seat) - before
 
 
-def mask_states(desks: Array, states: Array, masks: Array) -> None:
-    desk = on_stack(desks[0])
+def mask_states(contexts: Array, states: Array, masks: Array) -> None:
+    context = on_stack(contexts[0])
     for row in range(len(states)):
         s = states[row]
-        find_legal(desk.options, s, desk, not (s.winners or s.dice_to_throw))
-        copy_row(masks, row, desk.actions, desk.mask)
+        find_legal(context.options, s, context, not (s.winners or s.dice_to_throw))
+        copy_row(masks, row, context.actions, context.mask)
 
 
-def view_states(desks: Array, states: Array, seats: Array, numbers: Array) -> None:
-    desk = on_stack(desks[0])
+def view_states(contexts: Array, states: Array, seats: Array, numbers: Array) -> None:
+    context = on_stack(contexts[0])
     for row in range(len(states)):
-        look(desk, desk.options, states[row], seats[row])
-        copy_row(numbers, row, features(desk, desk.options), desk.numbers)
+        look(context, context.options, states[row], seats[row])
+        copy_row(numbers, row, features(context, context.options), context.numbers)
 
 
-def restore_states(desks: Array, numbers: Array, states: Array) -> None:
-    desk = on_stack(desks[0])
+def restore_states(contexts: Array, numbers: Array, states: Array) -> None:
+    context = on_stack(contexts[0])
     for row in range(len(states)):
-        for column in range(features(desk, desk.options)):
-            desk.numbers[column] = numbers[row, column]
-        restore(desk.seen, desk.options, states[row])
+        for column in range(features(context, context.options)):
+            context.numbers[column] = numbers[row, column]
+        restore(context.seen, context.options, states[row])
 
 
-def count_heuristic_choices(desks: Array, numbers: Array, masks: Array, counts: Array) -> None:
-    desk = on_stack(desks[0])
+def count_heuristic_choices(contexts: Array, numbers: Array, masks: Array, counts: Array) -> None:
+    context = on_stack(contexts[0])
     for row in range(len(numbers)):
-        for column in range(features(desk, desk.options)):
-            desk.numbers[column] = numbers[row, column]
-        for action in range(desk.actions):
-            desk.mask[action] = masks[row, action]
-        for number in range(desk.heuristic_draws):
-            action = heuristic(desk.seen, desk.options, desk.mask, number)
-            if 0 <= action < desk.actions:
+        for column in range(features(context, context.options)):
+            context.numbers[column] = numbers[row, column]
+        for action in range(context.actions):
+            context.mask[action] = masks[row, action]
+        for number in range(context.heuristic_draws):
+            action = heuristic(context.seen, context.options, context.mask, number)
+            if 0 <= action < context.actions:
                 counts[row, action] += 1

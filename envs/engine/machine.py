@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..contract import Rules
 from ..dice import FIRST_HAND, PROBABILITY
-from ..errors import Refusal
 from ..features import Layout
 from ..options import GameOptions
 from ..records import record_dtype
+from ..support.errors import Refusal
 from .kernels import kernels_for
 from .layout import dtypes
 
@@ -40,36 +40,42 @@ class Machine:
         self.dtypes = dtypes(rules)
         self.kernels = kernels_for(rules)
         self.options = options.as_record()
-        self._desk = desk = np.zeros(1, self.dtypes.desk)  # kernels write to copies of it, so threads can share it
-        desk["options"], desk["race"], desk["heuristic_draws"] = self.options, rules.race, rules.heuristic_draws
-        desk["actions"] = self.actions
-        desk["units"] = 1
-        desk["units"][0, : self.features] = self.layout.units
+        self._context = context = np.zeros(
+            1, self.dtypes.context
+        )  # kernels write to copies of it, so threads can share it
+        context["options"], context["race"], context["heuristic_draws"] = (
+            self.options,
+            rules.race,
+            rules.heuristic_draws,
+        )
+        context["actions"] = self.actions
+        context["units"] = 1
+        context["units"][0, : self.features] = self.layout.units
 
-    def new_desk(self) -> NDArray[np.void]:
-        return self._desk.view(np.uint8).copy().view(self.dtypes.desk)
+    def new_context(self) -> NDArray[np.void]:
+        return self._context.view(np.uint8).copy().view(self.dtypes.context)
 
     def start(self, count: int = 1) -> States:
         states = np.zeros(count, self.state_dtype)
-        self.kernels.start_states(self._desk, states)
+        self.kernels.start_states(self._context, states)
         return states
 
     def move(self, states: States, moves: ArrayLike) -> NDArray[np.float64]:
         """Land a hand or play a legal action in each unfinished state, in place. Return the rewards by seat."""
         rewards = np.empty((len(states), self.players))
-        self.kernels.move_states(self._desk, states, _column(moves, len(states)), rewards)
+        self.kernels.move_states(self._context, states, _column(moves, len(states)), rewards)
         return rewards
 
     def masks(self, states: States) -> NDArray[np.bool_]:
         masks = np.empty((len(states), self.actions), np.bool_)
-        self.kernels.mask_states(self._desk, np.ascontiguousarray(states), masks)
+        self.kernels.mask_states(self._context, np.ascontiguousarray(states), masks)
         return masks
 
     def numbers(self, states: States, seats: ArrayLike | None = None) -> NDArray[np.int32]:
         """Return what `seats` see, by default those to act, in the game's own units."""
         numbers = np.empty((len(states), self.features), np.int32)
         viewers = _column(states["seat"] if seats is None else seats, len(states))
-        self.kernels.view_states(self._desk, np.ascontiguousarray(states), viewers, numbers)
+        self.kernels.view_states(self._context, np.ascontiguousarray(states), viewers, numbers)
         return numbers
 
     def observations(self, states: States, seats: ArrayLike | None = None) -> NDArray[np.float32]:
@@ -81,7 +87,7 @@ class Machine:
             raise Refusal(f"Looking ahead from an observation needs `restore`, which {self.rules.name} does not have.")
         numbers = self.layout.to_numbers(observations)
         states = np.zeros(len(numbers), self.state_dtype)
-        self.kernels.restore_states(self._desk, numbers, states)
+        self.kernels.restore_states(self._context, numbers, states)
         return states
 
     def keys(self, states: States) -> NDArray[np.int32]:
@@ -115,7 +121,7 @@ class Machine:
         """Return the heuristic's action probabilities."""
         numbers = self.layout.to_numbers(observations)
         counts = np.zeros(masks.shape)
-        self.kernels.count_heuristic_choices(self._desk, numbers, np.array(masks, order="C"), counts)
+        self.kernels.count_heuristic_choices(self._context, numbers, np.array(masks, order="C"), counts)
         return counts / self.rules.heuristic_draws
 
 

@@ -36,7 +36,7 @@ def random_action(slot: Any) -> int:
     return int(8 * chosen + count_bits(within))
 
 
-def _sample_slots(desks: NDArray[Any], slots: NDArray[Any], actions: NDArray[Any], first: int, last: int) -> None:
+def _sample_slots(contexts: NDArray[Any], slots: NDArray[Any], actions: NDArray[Any], first: int, last: int) -> None:
     for row in range(uint64(first), uint64(last)):
         slot = slots[row]
         prefetch(slot, 8)  # this also keeps LLVM from vectorising with gathers, which are four times slower

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..errors import NotStarted, Refusal, whole_number
 from ..jit import Kernel
 from ..limits import MAX_BATCH
 from ..state import State
+from ..support.errors import NotStarted, Refusal, whole_number
 from .layout import OUTSIDE, RESTART, WAITING
 from .machine import States
 from .sampling import sample_slots
@@ -49,19 +49,19 @@ class Slots:
         self._asks_python = any(policy.compiled == OUTSIDE for policy in self.terms.policies)
         self._entries: dict[object, Callable[..., None]] = {}
         self.records = memory.view(self.game.machine.dtypes.slot).reshape(-1)  # the slots of layout.py
-        self.desk = self.terms.new_desk()
+        self.context = self.terms.new_context()
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("records", "desk", "_entries")}
+        return {name: value for name, value in vars(self).items() if name not in ("records", "context", "_entries")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self._attach(self._memory.copy())
 
     def entry(self, kernel: Kernel[..., None], *arguments: Any) -> Callable[..., None]:
-        """Return a kernel of (desk, records, *arguments), looking at the types only once. They must never vary."""
+        """Return a kernel of (context, records, *arguments), looking at the types only once. They must never vary."""
         if kernel not in self._entries:
-            self._entries[kernel] = kernel.entry(self.desk, self.records, *arguments)
+            self._entries[kernel] = kernel.entry(self.context, self.records, *arguments)
         return self._entries[kernel]
 
     def seed(self, keys: ArrayLike, rows: Rows | slice = slice(None)) -> None:
@@ -95,7 +95,7 @@ class Slots:
         step = self.entry(self.game.machine.kernels.step_slots, self.rows, self.rows, out)
 
         def work(first: int, last: int) -> None:
-            step(self.desk, self.records, rows[first:last], commands[first:last], out)
+            step(self.context, self.records, rows[first:last], commands[first:last], out)
 
         whole_games = not (self.terms.callers or self._asks_python or self.terms.pause_at_dice)
         in_parallel(work, len(rows), _GAMES_A_THREAD if whole_games else STEPS_A_THREAD, uneven=whole_games)
@@ -122,7 +122,7 @@ class Slots:
         self.require_start()
         actions, sample = np.empty(self.size, np.int64), self.entry(sample_slots, self.rows, 0, 0)
         in_parallel(
-            lambda first, last: sample(self.desk, self.records, actions, first, last), self.size, STEPS_A_THREAD
+            lambda first, last: sample(self.context, self.records, actions, first, last), self.size, STEPS_A_THREAD
         )
         return actions
 

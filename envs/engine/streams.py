@@ -7,8 +7,8 @@ import numpy as np
 from numpy import uint64
 from numpy.typing import NDArray
 
-from ..errors import whole_number
 from ..jit import rule
+from ..support.errors import whole_number
 
 DICE, AGENT, SEATING = range(3)  # what a draw is for
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import NotStarted, whole_number
 from ..state import State
+from ..support.errors import NotStarted, whole_number
 from .layout import RESTART, TERMINATED, WAITING
 from .streams import seed_key
 from .terms import Terms
@@ -25,7 +25,7 @@ class Table:
     def __init__(self, terms: Terms) -> None:
         self.terms = terms
         self._attach(bytearray(terms.game.machine.dtypes.table.itemsize))
-        self._records["desk"] = terms.new_desk()
+        self._records["context"] = terms.new_context()
         self._slots["wanted_first"] = terms.first
         self.seed(None)
         self.status: int | None = None

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import Refusal, one_of, whole_number
 from ..game import Game
 from ..limits import MAX_STEPS
 from ..policy import Decisions, Policy
 from ..state import State
+from ..support.errors import Refusal, one_of, whole_number
 from .layout import ANY_SEAT, CALLER
 from .streams import AGENT, draw
 
@@ -47,18 +47,20 @@ class Terms:
     def first(self) -> int:
         return ANY_SEAT if self.seat == "random" else int(self.seat)
 
-    def new_desk(self) -> NDArray[np.void]:
+    def new_context(self) -> NDArray[np.void]:
         machine = self.game.machine
-        desk = machine.new_desk()
-        desk["players"][0, : machine.players] = [CALLER] * self.callers + [policy.compiled for policy in self.policies]
-        desk["callers"], desk["max_steps"] = self.callers, self.max_steps
-        desk["hard_stop"] = self.max_steps + (_GRACE_STEPS if self.callers else 0)
-        desk["substitute"], desk["pause_at_dice"] = self.illegal_action == "substitute", self.pause_at_dice
-        desk["pays_as_it_goes"] = self.reward == "lead" or machine.players == 1
+        context = machine.new_context()
+        context["players"][0, : machine.players] = [CALLER] * self.callers + [
+            policy.compiled for policy in self.policies
+        ]
+        context["callers"], context["max_steps"] = self.callers, self.max_steps
+        context["hard_stop"] = self.max_steps + (_GRACE_STEPS if self.callers else 0)
+        context["substitute"], context["pause_at_dice"] = self.illegal_action == "substitute", self.pause_at_dice
+        context["pays_as_it_goes"] = self.reward == "lead" or machine.players == 1
         if self.reward == "lead":
             units = dict(zip(machine.layout.names, machine.layout.units, strict=True))
-            desk["lead_weight"] = 1 / float(units.get("score", 1))
-        return desk
+            context["lead_weight"] = 1 / float(units.get("score", 1))
+        return context
 
     def ask_policies(
         self, slots: NDArray[np.void], rows: NDArray[np.int64], observations: NDArray[np.float32]

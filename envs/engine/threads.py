@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from itertools import pairwise
 
-from ..errors import whole_number
 from ..limits import MAX_THREADS
+from ..support.errors import whole_number
 
 _UNEVEN_PARTS = 8  # a thread
 

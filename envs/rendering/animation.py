@@ -6,8 +6,8 @@ from io import BytesIO
 import numpy as np
 from PIL import Image
 
-from ..errors import Refusal
 from ..state import State
+from ..support.errors import Refusal
 from .picture import as_picture
 
 MAX_PIXELS = 500_000_000  # of all frames together: Pillow holds them in memory, a byte each

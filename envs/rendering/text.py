@@ -2,24 +2,38 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
-from ..scene import HIDDEN, DiceRow, Panel, Symbol
-
-if TYPE_CHECKING:
-    from ..contract import Rules
-    from ..state import State
+from ..contract import Rules
+from ..scene import HIDDEN, DiceRow, Panel, Scene, Symbol
 
 # By face: which of the nine places of a die, row by row, hold a pip.
 PIP_PLACES = {1: (4,), 2: (2, 6), 3: (2, 4, 6), 4: (0, 2, 6, 8), 5: (0, 2, 4, 6, 8), 6: (0, 2, 3, 5, 6, 8)}
 
 
-def as_text(state: "State", seat: int | None = None) -> str:
+class Position(Protocol):
+    """What is shown of a `State`, which uses this module to print itself."""
+
+    game: Any
+    records: Any
+
+    @property
+    def seat(self) -> int: ...
+    @property
+    def dice_to_throw(self) -> int: ...
+    @property
+    def is_over(self) -> bool: ...
+    @property
+    def scores(self) -> tuple[int, ...]: ...
+    def scene(self, seat: int | None = None) -> Scene: ...
+
+
+def as_text(state: Position, seat: int | None = None) -> str:
     """Show a position as a seat sees it, by default as an onlooker does."""
     scene, seats = state.scene(seat), range(state.game.players)
     lines = [f"{full_title(state.game.rules)}: {status(state)}"]
     for row in scene.dice:
-        lines.append(_named(row))
+        lines.append(name_row(row))
         if row.faces and not row.symbols:
             lines += map(" ".join, zip(*map(_die, row.faces), strict=True))
     lines += scene.notes
@@ -32,17 +46,17 @@ def as_text(state: "State", seat: int | None = None) -> str:
     return "\n".join(line.rstrip() for line in lines)
 
 
-def full_title(rules: "Rules") -> str:
+def full_title(rules: Rules) -> str:
     return rules.title if rules.english in ("", rules.title) else f"{rules.title} ({rules.english})"
 
 
-def highlighted(state: "State") -> list[int]:
+def highlighted(state: Position) -> list[int]:
     """Return the winners, or before the end the seat whose move it is."""
     winners = int(state.records["winners"][0])
     return [seat for seat in range(state.game.players) if winners >> seat & 1] or [state.seat]
 
 
-def status(state: "State") -> str:
+def status(state: Position) -> str:
     if dice := state.dice_to_throw:
         return f"seat {state.seat} throws {dice} {'die' if dice == 1 else 'dice'}"
     if not state.is_over:
@@ -54,48 +68,17 @@ def status(state: "State") -> str:
     return f"seats {', '.join(map(str, others))} and {last} share the win" if others else f"seat {last} wins"
 
 
-def is_secret(state: "State") -> bool:
-    """Say whether only `state.seat` may see the coming action or dice."""
-    secrets = state.game.rules.secrets
-    return secrets is not None and secrets.is_private(state.record, state.game.settings)
-
-
-def name_move(state: "State", move: str | Sequence[int], seat: int | None = None) -> str:
-    """Name the action or the throw that follows a state, as a seat sees it, by default as an onlooker does."""
-    hidden = seat != state.seat and is_secret(state)
-    if isinstance(move, str):
-        return f"Seat {state.seat}: {'a secret choice' if hidden else move}"
-    return f"Seat {state.seat} throws {_name_faces([HIDDEN] * len(move) if hidden else move)}"
-
-
-def narrate(before: "State", move: str | Sequence[int], after: "State", seat: int | None = None) -> str:
-    """Name a move, with the symbols on its dice, the dice that it uncovered and the totals that it changed."""
-    told = name_move(before, move, seat)
-    if isinstance(move, str):
-        if _hides_dice(before) and not _hides_dice(after):
-            told += "".join(f" ({_named(row)})" for row in after.scene().dice)
-    elif not is_secret(before) and (rows := [row for row in after.scene().dice if row.symbols]):
-        told += f" ({_name_faces(move, rows[0].symbols)})"
-    totals = enumerate(zip(before.scores, after.scores, strict=True))
-    changes = [f"seat {other} has {new} ({new - old:+})" for other, (old, new) in totals if new != old]
-    return f"{told} → {', '.join(changes)}" if changes else told
-
-
 def group_actions(names: Iterable[str]) -> list[tuple[str, list[str]]]:
     """Gather neighbours like bet:1 and bet:2 into ("bet", ["1", "2"]). A plain name has no arguments."""
     runs = groupby((name.partition(":") for name in names), key=lambda parts: parts[:2])
     return [(verb, [argument for _, _, argument in run if argument]) for (verb, _), run in runs]
 
 
-def _hides_dice(state: "State") -> bool:
-    return state.game.rules.secrets is not None and any(HIDDEN in row.faces for row in state.scene().dice)
+def name_row(row: DiceRow) -> str:
+    return f"{row.label}: {name_faces(row.faces, row.symbols)}"
 
 
-def _named(row: DiceRow) -> str:
-    return f"{row.label}: {_name_faces(row.faces, row.symbols)}"
-
-
-def _name_faces(faces: Sequence[int], symbols: Sequence[Symbol] = ()) -> str:
+def name_faces(faces: Sequence[int], symbols: Sequence[Symbol] = ()) -> str:
     names = [symbol.name for symbol in symbols] or "123456"
     return " ".join("?" if face == HIDDEN else names[face - 1] for face in faces)
 

@@ -4,10 +4,10 @@ import re
 import pytest
 from support import play, run_cli
 
-from kostky.cli import _table
-from kostky.cli._table import CLEAR_SCREEN, understand
+from kostky.cli import _terminal as _table
+from kostky.cli._terminal import CLEAR_SCREEN, understand
 from kostky.envs.catalog import BUILT_IN
-from kostky.evaluation.replay import load_replay
+from kostky.evaluation.play.replay import load_replay
 
 SHORT_PIG = ("play", "pig", "--set", "target=40", "--seed", 0)
 

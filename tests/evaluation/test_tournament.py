@@ -6,8 +6,8 @@ import pytest
 from scipy import stats
 
 import kostky
-from kostky.evaluation.ratings import Pairing, rate
-from kostky.evaluation.tally import Deals
+from kostky.evaluation.statistics.ratings import Pairing, rate
+from kostky.evaluation.statistics.tally import Deals
 
 PIG = kostky.make_game("jednicka", target=15)
 ELOS = np.array([150.0, 0.0, -150.0])

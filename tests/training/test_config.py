@@ -4,12 +4,11 @@ import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import kostky
 from kostky.envs.catalog import BUILT_IN
-from kostky.envs.errors import Refusal
+from kostky.envs.support.errors import Refusal
 from kostky.training.config import ALGORITHMS, Config, flattened, load_config, shipped_configs
 from kostky.training.yaml_file import read_yaml
 

@@ -15,8 +15,8 @@ from support import run_cli
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import kostky
-from kostky.agents.agent_file import AGENT_FILE
-from kostky.envs.errors import Refusal
+from kostky.agents.learned.agent_file import AGENT_FILE
+from kostky.envs.support.errors import Refusal
 from kostky.training import train as training
 from kostky.training.config import ALGORITHMS
 

@@ -1,1 +1,0 @@
-"""The strongest agents for games and options that have no quick solution."""

@@ -1,0 +1,13 @@
+"""Hra o 10000 bodů."""
+
+from ...solving.specialist import Specialist
+from . import scorer, solver
+from .expert import make_expert
+
+SPECIALIST = Specialist(
+    solver=solver,
+    scorer=scorer,
+    expert=make_expert,
+    expert_v1=make_expert,
+    had_solver_in_v1=lambda game: game.players == 1 or not game.settings.exact,
+)

@@ -1,0 +1,182 @@
+"""The values of all turns' openings in Hra o 10000 bodů, and the sweeps that find them. Points count in steps of 50."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+
+from ....envs.engine.machine import States
+from ....envs.game import Game
+from ....envs.games.deset_tisic import STEP
+from ....envs.support.progress import Progress
+from ...agent import Floats
+from ...solving.anderson import accelerated
+from .turn import LONGEST_THROW, SIX_ALIKE, Indexes, Payoffs, Planner, catch_up_values, opening_values
+
+_TOLERANCE = 1e-12  # of a sweep's change, as a share of the largest value
+_MOST_SWEEPS = 2000
+_MOST_SECANTS = 20
+_MEMORY = 12  # sweeps that the extrapolation draws on
+
+
+class Race(Planner):
+    """A planner whose payoffs come from a table of what each turn's opening is worth."""
+
+    def __init__(self, game: Game, shape: tuple[int, ...]) -> None:
+        super().__init__(game, (game.settings.ceiling + game.settings.least_bank) // STEP)
+        self.target, self.counts = game.settings.target // STEP, max(game.settings.strikes, 1)
+        self.table = np.zeros(shape)
+
+    @abstractmethod
+    def adopt(self, openings: Floats) -> None:
+        """Put the values of all turns that can recur into the table."""
+
+    @abstractmethod
+    def first_guess(self) -> Floats: ...
+
+    @abstractmethod
+    def sweep(self, openings: Floats) -> Floats: ...
+
+    def _after_blank(self, totals: Indexes, blanks: Indexes) -> tuple[Indexes, Indexes]:
+        struck_out = blanks + 1 == self.game.settings.strikes
+        return totals * ~struck_out, (blanks + 1) % self.counts
+
+
+def _stages(levels: Indexes) -> list[Indexes]:
+    """Return the indexes of each level, from the highest."""
+    order = np.argsort(-levels, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(levels[order])) + 1)
+
+
+class Solo(Race):
+    """The table is [total, blanks]: minus the turns still to take."""
+
+    def __init__(self, game: Game) -> None:
+        super().__init__(game, (game.settings.target // STEP + 1, max(game.settings.strikes, 1)))
+
+    def adopt(self, openings: Floats) -> None:
+        self.table[:-1] = openings.reshape(self.target, self.counts)
+
+    def first_guess(self) -> Floats:
+        return np.full(self.target * self.counts, -1 / SIX_ALIKE)  # from above, losing a total would look like a gain
+
+    def sweep(self, openings: Floats) -> Floats:
+        self.adopt(openings)
+        totals, blanks = np.divmod(np.arange(len(openings)), self.counts)
+        for turns in _stages(totals // self.throws.least_bank * self.counts + blanks):
+            payoffs = self.payoffs_of(totals[turns], blanks[turns])
+            worth = opening_values(self.throws, payoffs)
+            self.table.flat[turns] = worth if self.game.settings.strikes else self._repeated(payoffs, worth)
+        return self.table[:-1].flatten()
+
+    def _repeated(self, payoffs: Payoffs, worth: Floats) -> Floats:
+        """Return the worth of turns that a blank only starts again, by the secant method."""
+        guess, slope = payoffs.blank + 1, np.zeros(len(worth))
+        for _ in range(_MOST_SECANTS):
+            moving = np.abs(worth - guess) > _TOLERANCE / 100 * np.abs(worth)
+            if not moving.any():
+                break
+            step = np.where(moving, (worth - guess) / (1 - slope), 0)
+            guess, before = guess + step, worth
+            worth = opening_values(self.throws, payoffs._replace(blank=guess - 1))
+            slope = np.clip((worth - before) / np.where(moving, step, 1), 0, 1 - SIX_ALIKE)
+        return worth
+
+    def _turn_keys(self, states: States) -> Indexes:
+        totals = np.minimum(states["scores"][:, 0] // STEP, self.target - 1).astype(np.int64)
+        keys: Indexes = totals * self.counts + states["blanks"][:, 0] % self.counts
+        return keys
+
+    def _payoffs(self, states: States) -> Payoffs:
+        return self.payoffs_of(*np.divmod(self._turn_keys(states), self.counts))
+
+    def payoffs_of(self, totals: Indexes, blanks: Indexes) -> Payoffs:
+        exact, missing = self.throws.exact, self.target - totals
+        last = missing if exact else np.maximum(missing, self.throws.least_bank)
+        points = np.arange(last.max() + LONGEST_THROW + 1)
+        after = self.table[np.minimum(totals[:, None] + points, self.target), 0]
+        if exact:
+            overshot = self._after_blank(np.maximum(totals[:, None] - points, 0), blanks[:, None])
+            after = np.where(points > missing[:, None], self.table[overshot], after)
+        blank = self.table[self._after_blank(totals, blanks)]
+        return Payoffs(after.ravel() - 1, np.arange(len(totals)) * len(points), last, blank - 1)
+
+
+class Duel(Race):
+    """The table is [seat, rival's total, rival's blanks, blanks, total]: the return of a seat whose turn has ended.
+
+    Banking then reads along the last axis. A turn goes by the same five numbers, as they stood at its opening.
+    """
+
+    def __init__(self, game: Game) -> None:
+        self.ceiling = game.settings.ceiling // STEP
+        counts = max(game.settings.strikes, 1)
+        super().__init__(game, (2, self.ceiling + 1, counts, counts, self.ceiling + 2))
+        leads = np.arange(self.ceiling + 2) - np.arange(self.ceiling + 1)[:, None, None, None]
+        catch_up = catch_up_values(game, self.ceiling + 1)
+        self.table[0], self.table[1] = -catch_up[np.maximum(leads, 0)], np.sign(leads)
+        self._recurring = self.table[:, : self.target, :, :, : self.target].shape
+
+    def adopt(self, openings: Floats) -> None:
+        self.table[:, : self.target, :, :, : self.target] = openings.reshape(self._recurring)
+
+    def first_guess(self) -> Floats:
+        return np.zeros(np.prod(self._recurring))
+
+    def sweep(self, openings: Floats) -> Floats:
+        self.adopt(openings)
+        for turns in self._turns_by_stage:
+            seats, rivals, rival_blanks, blanks, totals = turns
+            self.table[1 - seats, totals, blanks, rival_blanks, rivals] = -self.opening_values(turns)
+        return self.table[:, : self.target, :, :, : self.target].flatten()
+
+    @cached_property
+    def _turns_by_stage(self) -> list[Indexes]:
+        _, rivals, rival_blanks, blanks, totals = turns = np.indices(self._recurring).reshape(5, -1)
+        # Banking adds at least `least_bank` to the sum of the totals, and a blank adds 1 to the sum of the blanks.
+        levels = (totals + rivals) // self.throws.least_bank * 2 * self.counts + blanks + rival_blanks
+        return [turns.take(stage, axis=1) for stage in _stages(levels)]
+
+    def opening_values(self, turns: Indexes) -> Floats:
+        return opening_values(self.throws, self.payoffs_of(*turns))
+
+    def lift_ceiling(self) -> None:
+        """Let only six alike beat a total at the ceiling. The game itself lies between this and the ceiling."""
+        losing = np.full(1, -1.0)
+        long_turn = Payoffs(losing.repeat(self.ceiling + 1), np.zeros(1, int), np.full(1, self.ceiling), losing)
+        self.table[0, : self.target, :, :, self.ceiling] = -opening_values(self.throws, long_turn)[0]
+
+    def _turn_keys(self, states: States) -> Indexes:
+        rows, seats = np.arange(len(states)), states["seat"]
+        totals, blanks = states["scores"][:, :2] // STEP, states["blanks"][:, :2]
+        own, rival = (rows, seats), (rows, 1 - seats)
+        turn = seats, totals[rival], blanks[rival], blanks[own], np.minimum(totals[own], self.target - 1)
+        return np.asarray(np.ravel_multi_index(turn, self.table.shape, mode="clip"), np.int64)
+
+    def _payoffs(self, states: States) -> Payoffs:
+        return self.payoffs_of(*np.unravel_index(self._turn_keys(states), self.table.shape))
+
+    def payoffs_of(
+        self, seats: Indexes, rivals: Indexes, rival_blanks: Indexes, blanks: Indexes, totals: Indexes
+    ) -> Payoffs:
+        enough = np.where(seats, np.maximum(rivals + 1, self.target), self.ceiling)
+        offsets = np.ravel_multi_index((seats, rivals, rival_blanks, 0 * blanks, totals), self.table.shape)
+        last = np.maximum(enough - totals, self.throws.least_bank).astype(np.int64)
+        totals, blanks = self._after_blank(totals, blanks)
+        blank = self.table[seats, rivals, rival_blanks, blanks, totals]
+        return Payoffs(self.table.ravel(), np.asarray(offsets), last, blank)
+
+
+def fixed_point(sweep: Callable[[Floats], Floats], values: Floats, progress: Progress) -> tuple[Floats, float]:
+    """Return values that a sweep hardly changes, and that change, by Anderson acceleration."""
+    best, least = values, np.inf
+    for swept, change in islice(accelerated(sweep, values, _MEMORY), _MOST_SWEEPS):
+        size, scale = np.abs(change).max(), np.abs(swept).max()
+        if size < least:
+            best, least = swept, size
+        if size <= _TOLERANCE * scale:
+            break
+        progress(float(np.clip(np.log(least / scale) / np.log(_TOLERANCE), 0, 1)))
+    return best, float(least)

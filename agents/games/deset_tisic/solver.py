@@ -1,0 +1,81 @@
+"""Perfect play in Hra o 10000 bodů, alone or for two who play out the last round.
+
+Only the values of turns' openings are stored, and the inside of a turn is solved when it is asked for. A sweep solves
+every turn from the highest totals down. It would be exact but for the totals that fall, so sweeps are repeated.
+
+Each turn opens with a chance of 1 in 7776 to end the game, so a sweep brings values closer to the truth by at least
+that share. The error is therefore at most 7776 times what one more sweep changes.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....envs.engine.machine import States
+from ....envs.game import Game
+from ....envs.games.deset_tisic import STEP
+from ....envs.support.progress import Progress
+from ...agent import Floats
+from ...solving.solution import Cost, Solution, Tables, by_seat
+from .lanes import LANES
+from .race import Duel, Race, Solo, fixed_point
+from .turn import LONGEST_THROW, SIX_ALIKE
+
+VERSION = 1
+
+_MOST_CELLS = 12_000_000  # of a table
+_QUICK_WORK, _MOST_WORK = 2.8e8, 5e9  # rows of lanes solved, at about 0.5 µs each
+_ROWS_A_STAGE = 400  # take as long as preparing a stage does
+
+
+def cost(game: Game) -> Cost | None:
+    o = game.settings
+    target, ceiling, least, counts = o.target // STEP, o.ceiling // STEP, o.least_bank // STEP, max(o.strikes, 1)
+    rows = ceiling / 2 + least + LONGEST_THROW  # of the average turn
+    if game.players == 1:
+        cells = max(target * counts, min(least, target) * (target + least))
+        blocks, sweeps = target * counts / min(least, LANES, target), 20 if o.strikes else 250
+        rows += _ROWS_A_STAGE
+    elif game.players == 2 and not o.exact:
+        cells = 2 * (ceiling * counts) ** 2
+        blocks, sweeps = 2 * (target * counts) ** 2 / LANES, 25 if o.strikes else 30 + 4 * least
+    else:
+        return None
+    work = sweeps * blocks * rows * (2 if o.chooses else 1)
+    if cells > _MOST_CELLS or work > _MOST_WORK:
+        return None
+    return Cost.QUICK if work <= _QUICK_WORK else Cost.SLOW
+
+
+def compute(game: Game, progress: Progress) -> Tables:
+    race = _race(game)
+    openings, change = fixed_point(race.sweep, race.first_guess(), progress)
+    if isinstance(race, Duel):
+        race.lift_ceiling()
+        change = max(change, np.abs(race.sweep(openings) - openings).max())
+    return {"openings": openings, "error_bound": np.array(change / SIX_ALIKE)}
+
+
+def load(game: Game, tables: Tables) -> Solution:
+    race = _race(game)
+    race.adopt(tables["openings"])
+    return TurnSolution(race, float(tables["error_bound"]))
+
+
+def _race(game: Game) -> Race:
+    return Solo(game) if game.players == 1 else Duel(game)
+
+
+class TurnSolution(Solution):
+    def __init__(self, race: Race, error_bound: float) -> None:
+        self.race = race
+        super().__init__(race.game, race.values(race.game.machine.start())[0], error_bound)
+
+    def values(self, states: States) -> Floats:
+        return by_seat(states, self.race.values(states), self.game.players)
+
+    def luck(self, states: States, hands: NDArray[np.int64]) -> Floats:
+        return by_seat(states, self.race.luck(states, hands), self.game.players)
+
+    def _action_values(self, numbers: NDArray[np.int32]) -> Floats:
+        machine = self.game.machine
+        return self.race.action_values(machine.restore(machine.layout.to_observations(numbers)))

@@ -1,0 +1,270 @@
+"""The best play inside a turn of Hra o 10000 bodů, given what each way of ending the turn is worth.
+
+Points count in steps of 50. Turn points only grow, so a turn is solved in one pass from its highest points down, and
+`LANES` turns go through that pass side by side.
+"""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....envs.dice import FIRST_HAND, PROBABILITY, SIZE
+from ....envs.engine.machine import States
+from ....envs.engine.threads import in_parallel
+from ....envs.game import Game
+from ....envs.games.deset_tisic import CHOICES, DICE, FIRST_KEEP, KEEPS, POINTS, SCORING, STEP, STOP, THROW, WINS
+from ....envs.jit import kernel, rule
+from ...agent import Floats
+from .lanes import LANES, any_less, load, multiply_add, new_floats, spread, store, where_less
+
+Indexes = NDArray[np.int64]
+
+LONGEST_THROW = int(POINTS[KEEPS].max()) // STEP
+SIX_ALIKE = float(PROBABILITY[WINS].sum())
+_ROW = DICE * LANES  # the values of one number of points, by dice left and lane
+_PAYOFFS_A_BATCH = 2**21
+_BLOCKS_A_THREAD = 4
+
+
+class Payoffs(NamedTuple):
+    """What some turns' endings are worth to the player. Each array but `table` has an entry a turn."""
+
+    table: Floats  # flat: ending with so many points is worth table[offset + points]
+    offsets: Indexes
+    last: Indexes  # more points change nothing; in variant B they end the turn, and `table` has one throw more
+    blank: Floats
+
+
+class Throws(NamedTuple):
+    """The throws of each number of dice, merged into outcomes that offer the same choices.
+
+    A choice is a distance in the array of values, from the row of the present points.
+    """
+
+    blank_chance: Floats  # by dice
+    first_outcome: Indexes  # by dice
+    chance: Floats  # by outcome
+    first_choice: Indexes  # by outcome
+    choices: Indexes
+    keeps: NDArray[np.int16]  # [hand of scoring dice]: the hands that may be put aside, then zeros
+    all_aside_chance: float  # of having to throw all six dice again at once
+    least_bank: int
+    exact: bool
+    win: float
+
+
+def tabulate_throws(game: Game) -> Throws:
+    o = game.settings
+    keeps = np.where(CHOICES, KEEPS[CHOICES - FIRST_KEEP], 0)[:, :-1] if o.chooses else SCORING[:, None]
+    blank_chance, outcomes = np.zeros(DICE + 1), [Counter[Any]() for _ in range(DICE + 1)]
+    for hand in np.flatnonzero(~WINS)[1:]:
+        dice, kept = int(SIZE[hand]), [keep for keep in keeps[SCORING[hand]] if keep]
+        if not o.exact:  # more points never hurt, so of as many dice only the best count
+            kept = list({SIZE[keep]: keep for keep in sorted(kept, key=POINTS.item)}.values())
+        if kept:
+            outcomes[dice][tuple(sorted({_distance(dice, keep) for keep in kept}))] += PROBABILITY[hand]
+        else:
+            blank_chance[dice] += PROBABILITY[hand]
+    merged = [outcome for of_dice in outcomes for outcome in sorted(of_dice.items())]
+    sixes = np.arange(FIRST_HAND[DICE], FIRST_HAND[DICE + 1])
+    return Throws(
+        blank_chance,
+        np.cumsum([0, *map(len, outcomes)]),
+        np.array([chance for _, chance in merged], float),
+        np.cumsum([0, *(len(choices) for choices, _ in merged)]),
+        np.array([choice for choices, _ in merged for choice in choices], np.int64),
+        np.ascontiguousarray(keeps, np.int16),
+        0.0 if o.chooses else float(PROBABILITY[sixes] @ ((SCORING[sixes] == sixes) & ~WINS[sixes])),
+        o.least_bank // STEP,
+        o.exact,
+        1.0 if game.players > 1 else -1.0,
+    )
+
+
+@rule
+def _distance(dice: int, keep: int) -> int:
+    left = dice - int(SIZE[keep])
+    return int(POINTS[keep]) // STEP * _ROW + ((left if left else DICE) - 1) * LANES
+
+
+def look_inside(
+    throws: Throws, payoffs: Payoffs, turns: Indexes, points: Indexes, dice: Indexes, offers: Indexes
+) -> Floats:
+    """Return for each position the worth of throwing, of stopping, and of each of `throws.keeps[offer]`, or NaN.
+
+    `turns` says which of the payoffs' turns each position is in.
+    """
+    by_length = np.argsort(payoffs.last, kind="stable")  # lanes of a like length waste the least
+    ranks = np.argsort(by_length)[turns]
+    order = np.argsort(ranks, kind="stable")
+    firsts = np.searchsorted(ranks[order], np.arange(len(by_length) + 1))
+    payoffs = Payoffs._make([payoffs.table, *(column[by_length] for column in payoffs[1:])])
+    positions = np.column_stack([points, dice, offers]).astype(np.int64)
+    worth = np.full((len(turns), FIRST_KEEP + throws.keeps.shape[1]), np.nan)
+    in_parallel(
+        lambda start, stop: _solve_blocks(throws, payoffs, start, stop, firsts, order, positions, worth),
+        -(-len(by_length) // LANES),
+        _BLOCKS_A_THREAD,
+        uneven=True,
+    )
+    return worth
+
+
+def opening_values(throws: Throws, payoffs: Payoffs) -> Floats:
+    turns = np.arange(len(payoffs.last))
+    return look_inside(throws, payoffs, turns, 0 * turns, 0 * turns + DICE, 0 * turns)[:, THROW]
+
+
+@kernel
+def _solve_blocks(
+    throws: Throws,
+    payoffs: Payoffs,
+    start: int,
+    stop: int,
+    firsts: Indexes,
+    order: Indexes,
+    positions: Indexes,
+    worth: Floats,
+) -> None:
+    count = len(payoffs.last)
+    rows = payoffs.last[min(stop * LANES, count) - 1] + LONGEST_THROW + 1 if count else 0
+    values, banks = new_floats(rows * _ROW), new_floats(rows * LANES)
+    for block in range(start, stop):
+        turns = np.minimum(np.arange(block * LANES, (block + 1) * LANES), count - 1)
+        rows = payoffs.last[turns[-1]] + LONGEST_THROW + 1
+        _fill_banks(throws, payoffs, turns, rows, banks)
+        _fill_values(throws, payoffs.last[turns].astype(np.float64), payoffs.blank[turns], rows, banks, values)
+        for turn in range(turns[0], turns[-1] + 1):
+            lane = turn - turns[0]
+            for position in order[firsts[turn] : firsts[turn + 1]]:
+                points = min(positions[position, 0], payoffs.last[turn] - throws.exact)
+                dice, offer = positions[position, 1], positions[position, 2]
+                cell = points * _ROW + lane
+                worth[position, THROW] = _worth_of_throw(throws, values, cell, dice, payoffs.blank[turn])
+                if dice < DICE and banks[points * LANES + lane] > -np.inf:
+                    worth[position, STOP] = banks[points * LANES + lane]
+                for choice in range(throws.keeps.shape[1]):
+                    keep = throws.keeps[offer, choice]
+                    if keep:
+                        worth[position, FIRST_KEEP + choice] = values[cell + _distance(dice, keep)]
+
+
+@rule
+def _worth_of_throw(throws: Throws, values: Floats, cell: int, dice: int, blank: float) -> float:
+    worth: float = throws.blank_chance[dice] * blank + (dice == DICE) * SIX_ALIKE * throws.win
+    for outcome in range(throws.first_outcome[dice], throws.first_outcome[dice + 1]):
+        best = -np.inf
+        for choice in range(throws.first_choice[outcome], throws.first_choice[outcome + 1]):
+            best = max(best, values[cell + throws.choices[choice]])
+        worth += throws.chance[outcome] * best
+    return worth
+
+
+@rule
+def _fill_banks(throws: Throws, payoffs: Payoffs, turns: Indexes, rows: int, banks: Floats) -> None:
+    """Write the worth of stopping, by points and lane."""
+    for lane, turn in enumerate(turns):
+        offset, last = payoffs.offsets[turn], payoffs.last[turn]
+        for points in range(rows):
+            banks[points * LANES + lane] = payoffs.table[offset + min(points, last + throws.exact * LONGEST_THROW)]
+        for points in range(min(throws.least_bank, last)):
+            banks[points * LANES + lane] = payoffs.blank[turn] if throws.exact else -np.inf
+
+
+@rule
+def _fill_values(throws: Throws, lasts: Floats, blanks: Floats, rows: int, banks: Floats, values: Floats) -> None:
+    """Write the worth of each position before its decision, by points, dice left and lane."""
+    last, blank = load(lasts, 0), load(blanks, 0)
+    # From `last` on, the player banks as soon as the dice allow it.
+    risk = 0.0 if throws.exact else throws.blank_chance[DICE] / (1 - throws.all_aside_chance)
+    prize = 0.0 if throws.exact else SIX_ALIKE / (1 - throws.all_aside_chance)
+    not_banked = multiply_add(spread(risk), blank, spread(prize * throws.win))
+    for points in range(rows - 1, -1, -1):
+        row, here, bank = points * _ROW, spread(points), load(banks, points * LANES)
+        for dice in range(1, DICE + 1):
+            chance = throws.blank_chance[dice]
+            if dice < DICE:
+                worth = bank
+                at_best = multiply_add(spread(chance), blank, spread((1 - chance) * throws.win))
+                if any_less(where_less(here, last, bank, at_best), at_best):
+                    thrown = _throw_lanes(throws, values, row, dice, blank)
+                    worth = where_less(here, last, where_less(bank, thrown, thrown, bank), bank)
+            else:
+                worth = multiply_add(spread(1 - risk - prize), bank, not_banked)
+                if any_less(here, last):
+                    worth = where_less(here, last, _throw_lanes(throws, values, row, dice, blank), worth)
+            store(values, row + (dice - 1) * LANES, worth)
+
+
+@rule
+def _throw_lanes(throws: Throws, values: Floats, row: int, dice: int, blank: Any) -> Any:
+    worth = multiply_add(spread(throws.blank_chance[dice]), blank, spread((dice == DICE) * SIX_ALIKE * throws.win))
+    for outcome in range(throws.first_outcome[dice], throws.first_outcome[dice + 1]):
+        first, end = throws.first_choice[outcome], throws.first_choice[outcome + 1]
+        best = load(values, row + throws.choices[first])
+        for choice in range(first + 1, end):
+            other = load(values, row + throws.choices[choice])
+            best = where_less(best, other, other, best)
+        worth = multiply_add(spread(throws.chance[outcome]), best, worth)
+    return worth
+
+
+class Planner(ABC):
+    """Plays and values positions by solving the turns that they are in. Worth is that of the state's `seat`."""
+
+    def __init__(self, game: Game, longest_turn: int) -> None:
+        self.game = game
+        self.throws = tabulate_throws(game)
+        self._turns_a_batch = max(LANES, _PAYOFFS_A_BATCH // (longest_turn + LONGEST_THROW))
+
+    @abstractmethod
+    def _turn_keys(self, states: States) -> Indexes:
+        """Return numbers that are equal only for states whose turns have the same payoffs."""
+
+    @abstractmethod
+    def _payoffs(self, states: States) -> Payoffs: ...
+
+    def action_values(self, states: States) -> Floats:
+        offers = states["offer"] * self.game.settings.chooses
+        worth, _ = self._look(states, offers)
+        values = np.full((len(states), len(self.game.action_names)), np.nan)
+        values[:, :FIRST_KEEP] = np.where(offers[:, None], np.nan, worth[:, :FIRST_KEEP])
+        rows, choices = CHOICES[offers].nonzero()
+        values[rows, CHOICES[offers[rows], choices]] = worth[rows, FIRST_KEEP + choices]
+        return values
+
+    def values(self, states: States) -> Floats:
+        worth, _ = self._look(states, states["offer"])
+        worth[states["offer"] > 0, :FIRST_KEEP] = worth[states["dice_to_throw"] > 0, STOP] = np.nan
+        values: Floats = np.fmax.reduce(worth, axis=1)
+        return values
+
+    def luck(self, states: States, hands: Indexes) -> Floats:
+        worth, blank = self._look(states, SCORING[hands] * ~WINS[hands])  # six alike lie past the last row
+        landed = np.where(SCORING[hands], np.fmax.reduce(worth[:, FIRST_KEEP:], axis=1), blank)
+        return np.where(WINS[hands], self.throws.win, landed) - worth[:, THROW]
+
+    def _look(self, states: States, offers: NDArray[Any]) -> tuple[Floats, Floats]:
+        """Return what `look_inside` says of each state, and the worth of a blank. Each turn is solved once."""
+        _, examples, turns = np.unique(self._turn_keys(states), return_index=True, return_inverse=True)
+        points, dice = states["turn_points"] // STEP, states["dice_left"]
+        worth, blank = np.empty((len(states), FIRST_KEEP + self.throws.keeps.shape[1])), np.empty(len(examples))
+        for start in range(0, len(examples), self._turns_a_batch):
+            batch = slice(start, start + self._turns_a_batch)
+            payoffs = self._payoffs(states.take(examples[batch]))
+            rows = np.flatnonzero((turns >= batch.start) & (turns < batch.stop))
+            worth[rows] = look_inside(self.throws, payoffs, turns[rows] - start, points[rows], dice[rows], offers[rows])
+            blank[batch] = payoffs.blank
+        return worth, blank[turns]
+
+
+def catch_up_values(game: Game, widest_gap: int) -> Floats:
+    """Return by gap, from 0, the worth of a turn that wins by gaining more than the gap and loses by gaining less."""
+    throws = tabulate_throws(game)._replace(exact=False, win=1.0)
+    gaps = np.arange(widest_gap + 1)
+    table = np.concatenate([np.full(widest_gap, -1.0), [0.0], np.ones(throws.least_bank + 1)])
+    last = np.maximum(gaps + 1, throws.least_bank)
+    return opening_values(throws, Payoffs(table, widest_gap - gaps, last, np.full(len(gaps), -1.0)))

@@ -1,0 +1,1 @@
+"""Agents that learned from play, and their files. They need numpy alone."""

@@ -1,0 +1,86 @@
+"""Agent files: a learned agent's weights, with the game that they fit and the run that made them."""
+
+from collections.abc import Mapping
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+
+from ...envs.game import Game
+from ...envs.support.errors import Refusal, one_of, quote
+from ...envs.support.formats import AGENT
+from ...envs.version import VERSION
+from .lookahead import LookaheadAgent
+from .network import LearnedAgent, PolicyAgent
+from .tensor_file import TensorFormat
+
+AGENT_FILE = TensorFormat(AGENT, max_bytes=64 * 2**20)
+BEST, LAST = "best.safetensors", "last.safetensors"  # in a run folder, which stands for its last agent
+
+KINDS: dict[str, type[LearnedAgent]] = {agent.kind: agent for agent in (PolicyAgent, LookaheadAgent)}
+
+
+def save_agent(path: Path, agent: LearnedAgent, *, config: Mapping[str, Any], seed: int, steps: int) -> None:
+    arrays, settings = agent.contents()
+    game = agent.game
+    header = {"game": game.name, "options": game.options, "environment_version": game.rules.version, **_layout(game)}
+    header |= {"kind": agent.kind, "settings": settings, "config": config, "seed": seed, "steps": steps}
+    AGENT_FILE.write(path, arrays, header | {"kostky_version": VERSION})
+
+
+def load_agent(path: Path, game: Game, name: str | None = None) -> LearnedAgent:
+    """Load an agent file, or the last agent of a run folder."""
+    file = _agent_file(path)
+    arrays, header = AGENT_FILE.read(file)
+    try:
+        _check_fit(header, game)
+        kind = KINDS[one_of("kind of agent", header["kind"], KINDS)]
+        return kind.rebuild(game, name or str(path), arrays, header["settings"])
+    except Refusal as error:
+        raise Refusal(f"Cannot use the agent file {file}. {error}") from error
+    except (KeyError, TypeError, ValueError) as error:
+        raise Refusal(f"The agent file {file} is damaged: an entry is missing or wrong ({error}).") from error
+
+
+def differing_options(saved: Mapping[str, Any], game: Game) -> dict[str, Any]:
+    """Return the saved options that the game has otherwise. An option that is newer than the file had its default."""
+    defaults = game.rules.options().model_dump(mode="json")
+    options = game.options
+    return {name: value for name, value in (defaults | dict(saved)).items() if options.get(name) != value}
+
+
+def _agent_file(path: Path) -> Path:
+    if path.is_dir():
+        if not (path / LAST).exists():
+            raise Refusal(f"The folder {path} holds no {LAST}: it is not a run, or has not reached a checkpoint yet.")
+        return path / LAST
+    if path.suffix.lower() == ".zip":
+        raise Refusal(
+            f"{path} is not opened, because an SB3 zip holds pickles, which can run code. If you trust it, load it "
+            "yourself, as with MaskablePPO.load(path), and give the model as the agent or as package.module:name."
+        )
+    return path
+
+
+def _layout(game: Game) -> dict[str, list[Any]]:
+    layout = game.machine.layout
+    return {
+        "features": list(game.observation_names),
+        "actions": list(game.action_names),
+        "scales": [
+            list(scale) for scale in zip(*(a.tolist() for a in (layout.low, layout.high, layout.units)), strict=True)
+        ],
+    }
+
+
+def _check_fit(header: Mapping[str, Any], game: Game) -> None:
+    if header["game"] != game.name:
+        raise Refusal(f"It plays {quote(header['game'])}, not {game.name!r}.")
+    if differing := differing_options(header["options"], game):
+        listed = ", ".join(f"{name}={quote(value)}" for name, value in differing.items())
+        raise Refusal(f"It was trained with {listed}, so it does not fit {game!r}. Give the game the same options.")
+    if header["environment_version"] != game.rules.version:
+        raise Refusal(f"It plays version {quote(header['environment_version'])} of the game, not {game.rules.version}.")
+    for part, wanted in _layout(game).items():
+        for index, (found, expected) in enumerate(zip_longest(header[part], wanted)):
+            if found != expected:
+                raise Refusal(f"Number {index} of its {part} is {quote(found)}, where {game!r} has {quote(expected)}.")

@@ -1,0 +1,234 @@
+"""An agent that looks ahead through the rules, and plays the action whose afterstate its network values most.
+
+An afterstate is what an action leaves, before any dice land. So a decision costs one row of the network for each legal
+action, however many ways the dice can fall. Worths and values are (n, players), by absolute seat.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...envs.engine.machine import States
+from ...envs.game import Game
+from ...envs.jit import kernel
+from ...envs.limits import MAX_DICE
+from ...envs.support.errors import Refusal, whole_number
+from ..agent import Floats, Masks, Observations
+from .network import Arrays, Floats32, LearnedAgent, Network
+
+Keys = NDArray[np.int32]
+Rows = NDArray[np.int64]
+
+MAX_RAMPS = 64
+_ROWS_AT_ONCE = 1024  # so that inputs and hidden layers stay in the cache
+
+
+class Ramps:
+    """What a value network is fed: each number of a state's key, and then ramps that climb to 1 one after another.
+
+    A count with few values has a ramp for each. Secrets are left out.
+    """
+
+    def __init__(self, game: Game, most: int) -> None:
+        self.most = whole_number("ramps", most, 0, MAX_RAMPS)
+        layout = game.machine.layout
+        undeclared = 1 + (0 if game.rules.secrets else len(game.rules.unseen))  # the dice due come first
+        bounds = [*zip(layout.low, layout.high, layout.units, strict=True), *[(0, MAX_DICE, MAX_DICE)] * undeclared]
+        inputs = [(column, 0.0, 1 / unit, -np.inf, np.inf) for column, (_, _, unit) in enumerate(bounds)]
+        for column, (low, high, _) in enumerate(bounds):
+            if (count := min(high - low, most)) > 1:
+                width = (high - low) / count
+                inputs += [(column, low + ramp * width, 1 / width, 0, 1) for ramp in range(count)]
+        self.size = len(inputs)
+        self._columns = np.array([column for column, *_ in inputs], np.uint32)
+        self._shapes = np.array([shape for _, *shape in inputs], np.float32).T.copy()
+
+    def __call__(self, keys: Keys) -> Floats32:
+        inputs = np.empty((len(keys), self.size), np.float32)
+        _climb(keys, self._columns, self._shapes, inputs)
+        return inputs
+
+
+class Options(NamedTuple):
+    """What can be done in some states. Where nobody is to act, the one option leaves the state as it is."""
+
+    afterstates: States
+    parents: Rows
+    actions: Rows
+    values: Floats  # of the afterstate
+    worths: Floats  # that, and the rewards on the way
+    own: Floats  # the worth to the seat that chooses
+    shares: Floats  # of each option in the agent's play
+    starts: Rows  # by state: its first option; then the number of options
+    blind: NDArray[np.bool_]  # by state: the choice makes a secret or meets one, and so is left to chance
+
+
+class Scale(NamedTuple):
+    """What a network's outputs mean. There is one for each seat, from the seat to act onwards."""
+
+    unit: float = 1.0  # the rewards to come for an output of 1
+    lead_bonus: float = 0.0  # an added reward for each point gained on the mean of the rivals
+
+    def is_share(self, players: int) -> bool:
+        """Where only winning counts, the outputs are instead the logits of the seats' shares of the win."""
+        return players > 1 and not self.lead_bonus
+
+
+class Lookahead:
+    """Values states and options by a network."""
+
+    def __init__(self, game: Game, ramps: Ramps, network: Callable[[Floats32], Floats32], scale: Scale) -> None:
+        self.game, self.ramps, self.network, self.scale = game, ramps, network, scale
+
+    def merged(self, states: States) -> tuple[Keys, Rows, Rows]:
+        """Return the keys, the rows of the states that differ from all before, and each state's index among those."""
+        keys = self.game.machine.keys(states)
+        return keys, *_distinct(keys, np.where(states["winners"], -1, states["seat"]))
+
+    def values(self, states: States) -> Floats:
+        """Return each seat's rewards still to come."""
+        keys, rows, copies = self.merged(states)
+        parts = (keys.take(rows[first : first + _ROWS_AT_ONCE], 0) for first in range(0, len(rows), _ROWS_AT_ONCE))
+        outputs = np.concatenate([self.network(self.ramps(part)) for part in parts])
+        values, is_share = np.empty(outputs.shape), self.scale.is_share(self.game.players)
+        _read_outputs(outputs, states["seat"][rows], states["winners"][rows], self.scale.unit, is_share, values)
+        return values.take(copies, 0)
+
+    def follow(self, states: States, parents: Rows, moves: Rows, moving: NDArray[np.bool_]) -> tuple[States, Floats]:
+        """Return a copy of each parent, after its move where it is `moving`, and the rewards."""
+        machine, children = self.game.machine, np.take(states, parents)
+        if moving.all():
+            rewards = machine.move(children, moves)
+        else:
+            rows, rewards = np.flatnonzero(moving), np.zeros((len(parents), machine.players))
+            moved = np.take(children, rows)
+            rewards[rows] = machine.move(moved, moves[rows])
+            np.put(children, rows, moved)
+        if self.scale.lead_bonus and machine.players > 1:
+            gains = children["scores"][:, : machine.players] - states["scores"][:, : machine.players].take(parents, 0)
+            rewards += gains @ (
+                (machine.players * np.eye(machine.players) - 1) * self.scale.lead_bonus / (machine.players - 1)
+            )
+        return children, rewards
+
+    def options(self, states: States, masks: Masks | None = None) -> Options:
+        """Weigh every legal action, or those of them in `masks`, which must leave each state one."""
+        machine = self.game.machine
+        parents, actions = np.divmod(np.flatnonzero(machine.masks(states) if masks is None else masks), machine.actions)
+        deciding = (states["dice_to_throw"] | states["winners"]) == 0
+        afterstates, rewards = self.follow(states, parents, actions, deciding[parents])
+        values = self.values(afterstates)
+        worths = rewards + values
+        own = worths[np.arange(len(worths)), states["seat"][parents]]
+        starts = np.searchsorted(parents, np.arange(len(states) + 1))
+        blind = self._has_secret(states) | np.logical_or.reduceat(self._has_secret(afterstates), starts[:-1])
+        return Options(afterstates, parents, actions, values, worths, own, _shares(own, starts, blind), starts, blind)
+
+    def _has_secret(self, states: States) -> NDArray[np.bool_]:
+        found = np.zeros(len(states), np.bool_)
+        for name in self.game.rules.unseen if self.game.rules.secrets else ():
+            found |= (states[name] != 0).reshape(len(states), -1).any(1)
+        return found
+
+
+class LookaheadAgent(LearnedAgent):
+    kind = "lookahead"
+
+    def __init__(self, game: Game, name: str, ramps: Ramps, network: Network, scale: Scale) -> None:
+        super().__init__(game, name)
+        self.network = network
+        self.lookahead = Lookahead(game, ramps, network, scale)
+
+    def contents(self) -> tuple[Arrays, dict[str, Any]]:
+        return self.network.arrays(), {"ramps": self.lookahead.ramps.most, **self.lookahead.scale._asdict()}
+
+    @classmethod
+    def rebuild(cls, game: Game, name: str, arrays: Arrays, settings: Mapping[str, Any]) -> Self:
+        ramps, scale = Ramps(game, settings["ramps"]), Scale(*(float(settings[field]) for field in Scale._fields))
+        if not (0 < scale.unit < np.inf and 0 <= scale.lead_bonus < np.inf):
+            raise Refusal(f"Its unit must be positive and its lead_bonus at least 0, not {tuple(scale)}.")
+        return cls(game, name, ramps, Network.from_arrays(arrays, ramps.size, game.players), scale)
+
+    def action_weights(self, observations: Observations, masks: Masks) -> Floats:
+        weights = masks.astype(np.float64)
+        choices = np.flatnonzero(masks.sum(1) > 1)
+        for first in range(0, len(choices), _ROWS_AT_ONCE):
+            rows = choices[first : first + _ROWS_AT_ONCE]
+            states = self.game.machine.restore(observations[rows])
+            legal = self.game.machine.masks(states)
+            allowed = legal & masks[rows]  # a caller may rule out more than the rules do
+            options = self.lookahead.options(states, np.where(allowed.any(1, keepdims=True), allowed, legal))
+            weights[rows] = 0
+            weights[rows[options.parents], options.actions] = options.shares
+        return weights
+
+
+@kernel
+def _climb(keys: Keys, columns: NDArray[np.uint32], shapes: Floats32, inputs: Floats32) -> None:
+    starts, slopes, floors, ceilings = shapes[0], shapes[1], shapes[2], shapes[3]
+    for row in range(len(keys)):
+        key, line = keys[row], inputs[row]
+        for index in range(len(columns)):
+            line[index] = key[columns[index]]
+        for index in range(len(columns)):
+            line[index] = min(max((line[index] - starts[index]) * slopes[index], floors[index]), ceilings[index])
+
+
+@kernel
+def _distinct(keys: Keys, tags: NDArray[np.int32]) -> tuple[Rows, Rows]:
+    """Like np.unique on rows and their tags, but by hashing, which is many times faster than its sort."""
+    bits = int(np.log2(len(keys) + 1)) + 2
+    table = np.full(1 << bits, -1, np.int32)
+    factors = np.cumprod(np.full(keys.shape[1], 0x9E3779B1, np.uint64)).astype(np.uint32)
+    rows, copies, count = np.empty(len(keys), np.int64), np.empty(len(keys), np.int64), 0
+    for row in range(len(keys)):
+        key, code = keys[row], np.uint32(tags[row])
+        for column in range(len(key)):
+            code = np.uint32(code + np.uint32(key[column]) * factors[column])
+        place = np.int64(np.uint64(code) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - bits))
+        while table[place] >= 0:
+            other, differences = keys[rows[table[place]]], tags[rows[table[place]]] ^ tags[row]
+            for column in range(len(key)):
+                differences |= key[column] ^ other[column]
+            if not differences:
+                break
+            place = (place + 1) & (len(table) - 1)
+        else:
+            table[place], rows[count] = count, row
+            count += 1
+        copies[row] = table[place]
+    return rows[:count], copies
+
+
+@kernel
+def _read_outputs(outputs: Floats32, seats: Keys, winners: Keys, unit: float, is_share: bool, values: Floats) -> None:
+    """Among rivals, the values of a state add up to 0."""
+    players = outputs.shape[1]
+    for row in range(len(outputs)):
+        top, total = outputs[row].max(), 0.0
+        for distance in range(players):
+            amount = np.exp(np.float64(outputs[row, distance] - top)) if is_share else unit * outputs[row, distance]
+            values[row, (seats[row] + distance) % players] = amount
+            total += amount
+        for seat in range(players):
+            if winners[row]:
+                values[row, seat] = 0
+            elif is_share:
+                values[row, seat] = (players * values[row, seat] / total - 1) / (players - 1)
+            elif players > 1:
+                values[row, seat] -= total / players
+
+
+@kernel
+def _shares(own: Floats, starts: Rows, blind: NDArray[np.bool_]) -> Floats:
+    """Put each state's whole share on its first best option, or spread it evenly where the choice is blind."""
+    shares = np.zeros(len(own))
+    for state in range(len(blind)):
+        first, last = starts[state], starts[state + 1]
+        if blind[state]:
+            shares[first:last] = 1 / (last - first)
+        else:
+            shares[first + own[first:last].argmax()] = 1
+    return shares

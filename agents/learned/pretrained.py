@@ -1,0 +1,21 @@
+"""The agents that ship with the package. Each is named after the config that made it."""
+
+from pathlib import Path
+
+from ...envs.game import Game, make_game
+from ...envs.support.errors import Refusal
+from .agent_file import AGENT_FILE, differing_options, load_agent
+from .network import LearnedAgent
+
+WEIGHTS = Path(__file__).with_name("weights")
+
+
+def pretrained_agent(game: Game) -> LearnedAgent:
+    headers = {path: AGENT_FILE.read(path)[1] for path in sorted(WEIGHTS.glob("*.safetensors"))}
+    variants = {path: header["options"] for path, header in headers.items() if header["game"] == game.name}
+    for path, options in variants.items():
+        if not differing_options(options, game):
+            return load_agent(path, game, "pretrained")
+    existing = [repr(make_game(game.name, **options)) for options in variants.values()]
+    listed = ", ".join(existing or sorted({header["game"] for header in headers.values()}))
+    raise Refusal(f"No pretrained agent plays {game!r}. There are agents for: {listed}. `kostky train` makes others.")

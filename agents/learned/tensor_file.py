@@ -1,0 +1,71 @@
+"""Arrays with a JSON header, stored as safetensors. Reading one never runs code."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+
+from ...envs.support.errors import Refusal, quote
+from ...envs.support.files import read_file, write_file
+from ...envs.support.formats import Format
+from .network import Arrays
+
+# One entry holds the whole header, since safetensors writes several in a random order.
+_ENTRY = "kostky"
+_MAX_HEADER = 2**23
+
+
+@dataclass(frozen=True)
+class TensorFormat:
+    format: Format
+    max_bytes: int
+
+    @property
+    def name(self) -> str:
+        return self.format.name
+
+    def write(self, path: Path, arrays: Arrays, header: dict[str, Any]) -> None:
+        arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+        header = {"type": self.name, "format": self.format.version, "checksum": _checksum(arrays), **header}
+        write_file(path, safetensors.numpy.save(arrays, {_ENTRY: json.dumps(header)}))
+
+    def read(self, path: Path) -> tuple[Arrays, dict[str, Any]]:
+        if path.exists() and not path.is_file():
+            raise Refusal(f"The {self.name} {path} is not a regular file.")
+        content = read_file(path, self.name, self.max_bytes)
+        header = self._header(path, content)
+        try:
+            arrays = safetensors.numpy.load(content)
+        except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
+            raise Refusal(f"The {self.name} {path} is cut short or damaged.") from error
+        if header.get("checksum") != _checksum(arrays):
+            raise Refusal(f"The {self.name} {path} is damaged: its numbers do not match their checksum.")
+        return arrays, header
+
+    def _header(self, path: Path, content: bytes) -> dict[str, Any]:
+        if not content:
+            raise Refusal(f"The {self.name} {path} is empty.")
+        length = int.from_bytes(content[:8], "little")
+        if length > _MAX_HEADER or content[8:9] != b"{":
+            raise Refusal(f"{path} is no kostky {self.name}: it is not in the safetensors format.")
+        if len(content) < 8 + length:
+            raise Refusal(f"The {self.name} {path} is cut short.")
+        try:
+            header: dict[str, Any] = json.loads(json.loads(content[8 : 8 + length])["__metadata__"][_ENTRY])
+            found = header["type"]
+        except (KeyError, TypeError, ValueError, RecursionError) as error:
+            raise Refusal(f"{path} is no kostky {self.name}: its header is another program's, or damaged.") from error
+        if found != self.name:
+            raise Refusal(f"{path} is no kostky {self.name}, but of the type {quote(found)}.")
+        return self.format.upgraded(header, f"The {self.name} {path}")
+
+
+def _checksum(arrays: Arrays) -> str:
+    digest = hashlib.sha256()
+    for name in sorted(arrays):
+        digest.update(arrays[name].tobytes())
+    return digest.hexdigest()

@@ -1,0 +1,25 @@
+"""Picks a strong agent for a game and its options."""
+
+from ...envs.game import Game
+from ..agent import Expert
+from ..games.registry import specialist_for
+from .fallback import fallback_expert
+from .solution import Cost
+from .solve import optimal_agent, solve_cost
+
+
+def expert_agent(game: Game) -> Expert:
+    """Return the optimal agent where a solve is quick, else the game's own expert, else the fallback."""
+    if solve_cost(game) is Cost.QUICK:
+        return optimal_agent(game)
+    return (specialist_for(game).expert or fallback_expert)(game)
+
+
+def first_expert(game: Game) -> Expert:
+    """Return "expert_v1", which plays as "expert" did in 0.1, however that improves."""
+    specialist = specialist_for(game)
+    if specialist.had_solver_in_v1(game) and solve_cost(game) is Cost.QUICK:
+        return optimal_agent(game)
+    expert = (specialist.expert_v1 or fallback_expert)(game)
+    expert.name = "expert_v1"
+    return expert

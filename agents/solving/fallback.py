@@ -1,0 +1,137 @@
+"""The expert for any game that has neither a quick solution nor an expert of its own."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...envs.dice import FIRST_THROW, THROWS
+from ...envs.engine.machine import States
+from ...envs.engine.slots import Slots
+from ...envs.engine.streams import slot_keys
+from ...envs.engine.terms import Terms
+from ...envs.game import Game, make_game
+from ...envs.jit import fingerprint
+from ...envs.support.errors import Refusal
+from ..agent import Agent, Expert, Floats, Masks, Observations, Valuer, sample
+from ..simple import HeuristicAgent
+from .borrowed import DuelBorrower, SoloBorrower
+from .cache import Entry
+from .general.solver import rules_fingerprint
+from .solution import Cost, Solution, by_absolute_seat
+from .solve import solve, solve_cost
+
+VERSION = 1  # part of the key under which a trial's result is cached
+
+_TRIAL_STEPS = 20_000_000  # decisions of all seats, at most
+_TRIAL_GAMES = 4096  # a block
+_CONVINCING = 3.0  # standard errors
+
+_FIT_GAMES = 1024
+_FIT_MOVES = 4000
+
+
+class FallbackExpert(Expert):
+    def __init__(self, player: Agent, valuer: Valuer) -> None:
+        super().__init__(player.game, "expert")
+        self.player = player
+        self.compiled = player.compiled
+        self._valuer = valuer
+
+    def values(self, states: States) -> Floats:
+        return self._valuer.values(states)
+
+    def action_weights(self, observations: Observations, masks: Masks) -> Floats:
+        return self.player.probabilities(observations, masks)
+
+
+class LinearValuer(Valuer):
+    """A least-squares fit of the returns still to come, in the heuristic's own games, to the acting seat's view."""
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+
+    def values(self, states: States) -> Floats:
+        return by_absolute_seat(states, self._inputs(states) @ self._weights)
+
+    def _inputs(self, states: States) -> Floats:
+        return np.column_stack([self.game.machine.observations(states), np.ones(len(states))])
+
+    @cached_property
+    def _weights(self) -> Floats:
+        machine, players, rng = self.game.machine, self.game.players, np.random.default_rng(0)
+        states, games = machine.start(_FIT_GAMES), np.arange(_FIT_GAMES)
+        returns, seen = np.zeros((_FIT_GAMES, players)), []
+        for move in range(_FIT_MOVES):
+            if not len(games):
+                break
+            noted = np.flatnonzero(rng.random(len(games)) < 8 / (8 + move))  # a long game must not fill the memory
+            seen.append((self._inputs(states[noted]), games[noted], states["seat"][noted], returns[games[noted]]))
+            returns[games] += machine.move(states, _heuristic_moves(self.game, states, rng))
+            playing = states["winners"] == 0
+            states, games = states.compress(playing), games[playing]
+        inputs, games, seats, earned = map(np.concatenate, zip(*seen, strict=True))
+        to_come = np.take_along_axis(returns[games] - earned, (seats[:, None] + np.arange(players)) % players, 1)
+        return np.asarray(np.linalg.lstsq(inputs, to_come)[0])
+
+
+def fallback_expert(game: Game) -> Expert:
+    """Borrow the two-player solution, or else the solo one, if that beats the heuristic in a trial."""
+    heuristic = HeuristicAgent(game, "heuristic")
+    challenger: Agent
+    if duel := _solution_for(game, 2):  # for two players, it is one that a cap has made inexact
+        challenger = DuelBorrower(game, duel) if game.players > 2 else duel.agent
+    elif game.players > 1 and (solo := _solution_for(game, 1)):
+        challenger = SoloBorrower(game, solo)
+    else:
+        return FallbackExpert(heuristic, LinearValuer(game))
+    rules = rules_fingerprint(game), fingerprint(game.rules.heuristic, game.rules.heuristic_draws)
+    entry = Entry(f"{game.name}-trial", {"options": game.options, "rules": rules, "trial": VERSION})
+    won = entry.read_or_compute(lambda: {"won": np.array(_beats(challenger, heuristic))})["won"]
+    valuer = challenger if isinstance(challenger, Valuer) else LinearValuer(game)
+    return FallbackExpert(challenger if won else heuristic, valuer)
+
+
+def _solution_for(game: Game, players: int) -> Solution | None:
+    if players > game.players or game.rules.secrets is not None:
+        return None
+    try:
+        smaller = make_game(game, players=players)
+    except Refusal:
+        return None
+    fits = smaller.action_names == game.action_names and solve_cost(smaller) in (Cost.QUICK, Cost.INEXACT)
+    return solve(smaller) if fits else None
+
+
+def _beats(challenger: Agent, heuristic: Agent) -> bool:
+    """Deal both the same dice at a table of heuristics, until one is clearly ahead. The dice are always the same."""
+    gains, steps = np.zeros(0), 0
+    while steps < _TRIAL_STEPS:
+        games = np.arange(len(gains), len(gains) + _TRIAL_GAMES)
+        usual, length = _play(heuristic, heuristic, games)
+        if length > _TRIAL_STEPS:  # too long to judge
+            return False
+        returns, own_length = _play(challenger, heuristic, games)
+        gains, steps = np.append(gains, returns - usual), steps + max(length, own_length, 50 * _TRIAL_GAMES)
+        if abs(gains.mean()) >= _CONVINCING * gains.std() / np.sqrt(len(gains)):
+            break
+    return bool(gains.mean() > 0)
+
+
+def _play(agent: Agent, others: Agent, games: NDArray[np.int64]) -> tuple[Floats, int]:
+    """Return the agent's return in each game, and how many decisions they took in all."""
+    game = agent.game
+    slots = Slots(Terms(game, [agent, *[others] * (game.players - 1)], "random"), len(games))
+    slots.seed(slot_keys("expert trial", 0, games))
+    slots.restart(slots.rows, slots.new_outputs())
+    returns = game.machine.returns(slots.states(slots.rows))[slots.rows, slots.records["first"]]
+    return returns, int(slots.records["steps"].sum())
+
+
+def _heuristic_moves(game: Game, states: States, rng: np.random.Generator) -> NDArray[np.int64]:
+    dice = states["dice_to_throw"]
+    moves: NDArray[np.int64] = THROWS[rng.integers(FIRST_THROW[dice], FIRST_THROW[dice + 1])].astype(np.int64)
+    deciding = np.compress(dice == 0, states)
+    odds = game.machine.heuristic(game.machine.observations(deciding), game.machine.masks(deciding))
+    moves[dice == 0] = sample(odds, rng.integers(2**64, size=len(odds), dtype=np.uint64))
+    return moves

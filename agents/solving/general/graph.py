@@ -1,0 +1,198 @@
+"""Explores a game breadth first, through its own compiled rules."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....envs.dice import FIRST_HAND
+from ....envs.engine.machine import Machine, States, Successors
+from ....envs.game import Game
+from ....envs.jit import kernel
+from ....envs.support.progress import Progress
+from ...agent import Agent
+from ..solution import Unsolvable
+from .caps import Caps, CapWatch
+from .keys import END, KeyTable, Nodes, keys_of, with_room
+
+START = 1
+
+# A node's value is that of its own seat. An edge's weight is its probability, or 1 for a choice, and is negative if
+# the target belongs to the other seat. So it adds |weight| × reward + weight × the target's value.
+EDGE = np.dtype([("weight", np.float64), ("target", np.uint32), ("reward", np.int32)], align=True)
+
+_BYTES_A_NODE = 80  # beside its key: the hash table, and all that solving needs
+_MOVES_A_BATCH = 2**14  # its states stay in the processor's cache
+
+
+class Limits(NamedTuple):
+    memory: int = 512 * 2**20
+    moves: int = 100_000_000  # actions and hands that are tried
+    depth: int = 20_000  # moves from the start to the farthest state, by the shortest way
+
+
+@dataclass(frozen=True)
+class Graph:
+    first: NDArray[np.uint32]  # a node's edges are first[node] up to first[node + 1]
+    edges: NDArray[np.void]
+    chooses: NDArray[np.bool_]  # by node: it takes its best edge, not the average
+
+
+@dataclass(frozen=True)
+class Explored:
+    graph: Graph
+    keys: KeyTable
+    actions: NDArray[np.int16]  # of the edges of the nodes that choose
+    caps: Caps
+    first_seat: int  # the seat of START
+
+
+def explore(game: Game, agents: Sequence[Agent | None], limits: Limits, progress: Progress) -> Explored:
+    """Find every state that can arise. A seat follows its agent, or with None is free to choose."""
+    return _Explorer(game, agents, limits).run(progress)
+
+
+class _Explorer:
+    def __init__(self, game: Game, agents: Sequence[Agent | None], limits: Limits) -> None:
+        self._machine = game.machine
+        self._agents = agents
+        self._is_free = np.array([agent is None for agent in agents])
+        self._limits = limits
+        self._alike = agents[0] is agents[-1]  # then a position is the same whichever seat holds it
+        self._keys = KeyTable(game)
+        self._watch = CapWatch(game)
+        self._edges = np.zeros(0, EDGE)
+        self._edge_count = self._moves = 0
+        self._degrees = [np.zeros(2, np.uint32)]  # a leading 0, then END
+        self._chooses = [np.zeros(1, np.bool_)]
+        self._actions = [np.zeros(0, np.int16)]
+
+    def run(self, progress: Progress) -> Explored:
+        layer = start = self._machine.start()
+        self._number(start, keys_of(self._machine, start))
+        depth = 0
+        while len(layer):
+            found, waiting = [], layer.nbytes
+            for states in self._batches(layer):
+                found.append(self._expand(states).view(np.uint8))  # bytes are joined much faster than records
+                waiting += 2 * found[-1].nbytes
+                progress(self._share_of_limits(waiting, depth))
+            layer, depth = np.concatenate(found).view(layer.dtype), depth + 1
+        first = np.concatenate(self._degrees).cumsum(dtype=np.uint32)
+        graph = Graph(first, self._edges[: self._edge_count], np.concatenate(self._chooses))
+        caps = self._watch.verdict(self._keys)
+        return Explored(graph, self._keys, np.concatenate(self._actions), caps, int(start["seat"][0]))
+
+    def _batches(self, layer: States) -> Iterator[States]:
+        moves = np.array([min(self._machine.actions, 16), *np.diff(FIRST_HAND)[1:]])[layer["dice_to_throw"]].cumsum()
+        ends = np.searchsorted(moves, np.arange(_MOVES_A_BATCH, moves[-1], _MOVES_A_BATCH))
+        return (layer[start:stop] for start, stop in pairwise([0, *ends, len(layer)]))
+
+    def _expand(self, states: States) -> States:
+        """Add the edges of the next nodes, and return the new states that they lead to."""
+        chooses = self._is_free[states["seat"]] & (states["dice_to_throw"] == 0)
+        after = self._successors(states, chooses)
+        known, keys = self._keys.count, keys_of(self._machine, after.states)
+        targets = self._number(after.states, keys)
+
+        self._edges = with_room(self._edges, self._edge_count + len(targets))
+        degrees = np.zeros(len(states), np.uint32)
+        linked, fresh = np.zeros(len(targets), np.bool_), np.zeros(len(targets), np.bool_)
+        self._edge_count += _link(
+            (states["seat"].copy(), chooses),
+            (after.parents, after.probabilities, after.rewards, after.states["seat"].copy(), targets),
+            known,
+            (self._edges[self._edge_count :], degrees, linked, fresh),
+        )
+        if not degrees.all():
+            raise Unsolvable("its rules leave a seat with no legal action")
+        self._moves += len(targets)
+        self._degrees.append(degrees)
+        self._chooses.append(chooses)
+        if chooses.any():
+            self._actions.append(after.moves[chooses[after.parents]].astype(np.int16))
+        self._watch.see(after.states, keys, targets, linked, fresh)
+        return np.compress(fresh, after.states)
+
+    def _successors(self, states: States, chooses: NDArray[np.bool_]) -> Successors:
+        """Return the successors, with an agent's actions weighted by their probabilities."""
+        machine, asked = self._machine, ~chooses & (states["dice_to_throw"] == 0)
+        if not asked.any():
+            return machine.successors(states)
+        masks = machine.masks(states)
+        odds = np.ones(masks.shape)
+        for seat, agent in enumerate(self._agents[:1] if self._alike else self._agents):
+            rows = np.flatnonzero(asked if self._alike else asked & (states["seat"] == seat))
+            if agent and len(rows):
+                observations = machine.observations(np.take(states, rows))
+                odds[rows] = agent.exact_probabilities(observations, masks.take(rows, axis=0))
+        if not np.isfinite(odds).all():
+            raise Unsolvable("an agent's probabilities are NaN or infinite")
+        after = machine.successors(states, masks & (odds > 0))
+        acted = asked[after.parents]
+        after.probabilities[:] *= odds.take(after.parents * machine.actions + after.moves * acted)
+        # A node is worth its memory for many outcomes, but not for the six of one die.
+        return _with_die_landed(machine, after, acted & (after.states["dice_to_throw"] == 1))
+
+    def _number(self, states: States, keys: NDArray[np.int32]) -> Nodes:
+        return self._keys.add(keys, states["winners"] == 0, states["seat"] * np.int32(not self._alike))
+
+    def _share_of_limits(self, waiting: int, depth: int) -> float:
+        limits, nodes = self._limits, self._keys.count
+        memory = self._keys.words.nbytes + nodes * _BYTES_A_NODE + self._edges.nbytes + waiting
+        share, limit = max(
+            (memory / limits.memory, f"{limits.memory / 2**20:,.0f} MiB"),
+            (self._moves / limits.moves, f"{limits.moves:,} moves"),
+            (depth / limits.depth, f"{limits.depth:,} moves in a row"),
+        )
+        if share > 1:
+            raise Unsolvable(f"it passed the limit of {limit} at {nodes:,} states and {self._moves:,} moves")
+        return share
+
+
+def _with_die_landed(machine: Machine, after: Successors, chosen: NDArray[np.bool_]) -> Successors:
+    """Replace the chosen successors, in which one die is due, by their own six."""
+    chosen &= after.states["winners"] == 0
+    if not chosen.any():
+        return after
+    counts = np.where(chosen, 6, 1)
+    after = Successors._make(np.repeat(column, counts, axis=0) for column in after)
+    thrown = np.flatnonzero(np.repeat(chosen, counts))
+    landed = np.take(after.states, thrown)
+    after.rewards[thrown] += machine.move(landed, np.tile(np.arange(1, 7), len(thrown) // 6))
+    after.probabilities[thrown] /= 6
+    np.put(after.states, thrown, landed)
+    return after
+
+
+@kernel
+def _link(sources: Any, successors: Any, known: int, out: Any) -> int:
+    """Write the successors as edges, with chances that lead to the same place as one. Return how many there are."""
+    seats, chooses = sources
+    parents, probabilities, rewards, next_seats, targets = successors
+    edges, degrees, linked, fresh = out
+    recent = np.full(1024, -1)  # an edge, by the low bits of its target
+    count = 0
+    for row in range(len(parents)):
+        parent, target = parents[row], targets[row]
+        reward = round(rewards[row, seats[parent]])
+        weight = probabilities[row]
+        if target != END and next_seats[row] != seats[parent]:
+            weight = -weight
+        twin = recent[target & 1023]
+        if not chooses[parent] and twin >= count - degrees[parent]:
+            edge = edges[twin]
+            if edge.target == target and edge.reward == reward and edge.weight * weight > 0:
+                edge.weight += weight
+                continue
+        edge = edges[count]
+        edge.weight, edge.target, edge.reward = weight, target, reward
+        recent[target & 1023] = count
+        count += 1
+        degrees[parent] += 1
+        linked[row], fresh[row] = target != END, target == known
+        known += target == known
+    return count

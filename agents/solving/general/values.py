@@ -1,0 +1,114 @@
+"""Solves a graph, one strongly connected component after another.
+
+A component with few cuts is solved directly. A larger one is swept until it settles, and if it will not, because play
+hardly ever leaves it, it too is solved directly as long as that is affordable.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....envs.support.progress import Progress
+from ...agent import Floats
+from ..anderson import accelerated
+from ..solution import Unsolvable
+from .components import find_components
+from .graph import START, Graph
+from .keys import END, Nodes
+from .sweeps import MARGIN, RECORD_ERROR, ROUNDING, SOLVE_DIRECTLY, SOLVE_SMALL, SWEEP, SWEEP_TIMES, Work, new_matrix
+
+TOLERANCE = 1e-7  # relative: a value that may be further off is refused
+
+_FEW_CUTS = 32
+_MOST_CUTS = 1000  # that are ever solved directly
+_EDGE_VISITS = 5 * 10**9  # for the whole graph, by either method
+_MOST_SWEEPS = 5000
+_MEMORY = 24  # past sweeps that Anderson's method combines
+_COMPONENTS_A_CALL = 2**16
+
+
+def solve_graph(graph: Graph, endless: float, progress: Progress) -> Work:
+    """Return each node's value, error and best edge."""
+    size, parts = len(graph.chooses), find_components(graph)
+    results = np.zeros(size), np.zeros(size), graph.first[:-1].copy()
+    work = Work(graph.first, graph.edges, graph.chooses, *parts, *results, np.zeros((size, 2)), endless)
+    cuts, matrix = np.zeros(_FEW_CUTS, np.uint32), new_matrix(_FEW_CUTS)
+    done, count = 0, len(parts.starts) - 1
+    while done < count:
+        stop = min(done + _COMPONENTS_A_CALL, count)
+        done = SOLVE_SMALL(work, done, stop, cuts, matrix)
+        if done < stop:
+            RECORD_ERROR(work, done, _solve_large(work, done, partial(progress, float(parts.starts[done] / size))))
+            done += 1
+        progress(parts.starts[done] / size)
+    if not work.errors[START] <= TOLERANCE * max(1.0, abs(work.values[START])):
+        raise Unsolvable(f"the values of its {size:,} states do not settle, because play can go on for too long")
+    return work
+
+
+def chance_of_meeting(work: Work, nodes: NDArray[np.bool_]) -> float:
+    """Return the probability that play, with the choices in `work`, comes to one of these nodes."""
+    if not nodes.any():
+        return 0.0
+    degrees = np.diff(work.first)
+    single = work.chooses | nodes
+    kept = np.repeat(~single, degrees)
+    kept[work.choices[single]] = True
+    first = np.append(0, np.where(single, 1, degrees).cumsum()).astype(np.uint32)
+    edges = np.compress(kept, work.edges)
+    edges["weight"], edges["reward"] = np.abs(edges["weight"]), 0
+    edges[first[:-1][nodes]] = 1.0, END, 1
+    met = solve_graph(Graph(first, edges, np.zeros_like(nodes)), 0.0, lambda _: None)
+    return float(met.values[START])
+
+
+def _solve_large(work: Work, component: int, tick: Callable[[], None]) -> float:
+    """Return the relative error."""
+    nodes = work.order[work.starts[component] : work.starts[component + 1]]
+    cuts = nodes[work.is_cut[nodes]]
+    has_choice = bool((work.chooses[nodes] & (work.first[nodes + 1] - work.first[nodes] > 1)).any())
+    sweeps = min(_MOST_SWEEPS, _EDGE_VISITS // (len(work.edges) + _MEMORY**2 * len(cuts)))
+    affordable = len(cuts) <= min(_MOST_CUTS, _EDGE_VISITS // len(work.edges) // (4 if has_choice else 1))
+    error = _iterate(work, component, cuts, min(sweeps, len(cuts)) if affordable else sweeps, tick)
+    if affordable and not error < TOLERANCE / 1000:
+        error = SOLVE_DIRECTLY(work, component, cuts, has_choice, new_matrix(len(cuts)))
+    return error
+
+
+def _iterate(work: Work, component: int, cuts: Nodes, sweeps: int, tick: Callable[[], None]) -> float:
+    """Sweep, and return the relative error: what a sweep still changes, times how many sweeps play lasts."""
+    shortfall = 0.0
+
+    def next_values(values: Floats) -> Floats:
+        nonlocal shortfall
+        tick()
+        work.values[cuts] = values
+        _, shortfall = SWEEP(work, component, True)
+        return work.values[cuts]
+
+    def next_times(times: Floats) -> Floats:
+        work.scratch[cuts, 0] = times
+        SWEEP_TIMES(work, component)
+        return np.asarray(work.scratch[cuts, 0] + 1)
+
+    values, change = _fixed_point(next_values, len(cuts), sweeps, lambda at: MARGIN * np.maximum(1, np.abs(at)))
+    if not change < TOLERANCE:
+        return np.inf
+    times, slack = _fixed_point(next_times, len(cuts), sweeps, lambda _: 0.25)
+    if not slack <= 0.25:
+        return np.inf
+    scale = max(1.0, float(np.abs(values).max()))
+    return (change / scale + shortfall + ROUNDING) * float(np.abs(times).max()) / (1 - slack)
+
+
+def _fixed_point(
+    step: Callable[[Floats], Floats], size: int, steps: int, tolerance: Callable[[Floats], Floats | float]
+) -> tuple[Floats, float]:
+    """Iterate with Anderson's acceleration. Return the last result, and the most that its step changed."""
+    for result, change in islice(accelerated(step, np.zeros(size), _MEMORY), max(steps, 1)):
+        if (np.abs(change) <= tolerance(result)).all() or not np.isfinite(change).all():
+            break
+    return result, float(np.abs(change).max())

@@ -1,0 +1,1 @@
+"""Errors, files, formats and progress. Nothing here knows a game."""

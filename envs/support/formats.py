@@ -1,0 +1,47 @@
+"""The version of each kind of file that users keep, and the upgrades that lead to it.
+
+To change a format, append a function that turns the last version's fields into the new one's, and keep a sample of
+the new version in tests/samples.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from .errors import Refusal, quote
+
+Fields = dict[str, Any]
+
+
+class Format(NamedTuple):
+    name: str
+    key: str = "format"  # the field that holds the version
+    upgrades: tuple[Callable[[Fields], Fields], ...] = ()  # from version 1, from version 2, ...
+    typed_by_hand: bool = False  # then the version may be in quotes, or left out for 1
+
+    @property
+    def version(self) -> int:
+        return 1 + len(self.upgrades)
+
+    def upgraded(self, fields: Mapping[str, Any], subject: str) -> Fields:
+        """Return a file's fields as the newest version has them. `subject` starts the refusal's sentence."""
+        found, known = fields.get(self.key, 1 if self.typed_by_hand else None), range(1, self.version + 1)
+        if self.typed_by_hand and found in map(str, known):
+            found = int(found)
+        if isinstance(found, bool) or found not in known:
+            raise Refusal(
+                f"{subject} has the format {quote(found)}, and this kostky reads format "
+                f"{' or '.join(map(str, known))}. A newer kostky may read it."
+            )
+        newest = dict(fields)
+        for upgrade in self.upgrades[known.index(found) :]:
+            newest = upgrade(newest)
+        return newest | {self.key: self.version}
+
+
+CONFIG = Format("config", typed_by_hand=True)
+SWEEP = Format("sweep file", typed_by_hand=True)
+AGENT = Format("agent file")
+CHECKPOINT = Format("checkpoint")
+RUN = Format("run file")
+REPLAY = Format("replay", "format_version")
+RESULT = Format("result file", "format_version")

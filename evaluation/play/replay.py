@@ -1,0 +1,116 @@
+"""Recorded games, and their files. A replay lists every action and throw, so it needs neither agents nor a seed."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ...envs.catalog import environment_id, find_rules
+from ...envs.game import Game
+from ...envs.state import State
+from ...envs.support.errors import Refusal, quote
+from ...envs.support.files import read_json, write_file
+from ...envs.support.formats import REPLAY
+from ...envs.version import VERSION
+
+FORMAT = "kostky-replay"
+MAX_MOVES = 50_000
+MAX_BYTES = 4_000_000
+PERSON = "person"  # stands in `seats` where an agent's name would
+
+Move = str | tuple[int, ...]  # an action's name, or dice
+
+
+class Transition(NamedTuple):
+    before: State
+    move: Move
+    after: State
+
+
+@dataclass
+class Replay:
+    """A game so far. `seats` says who played, for display only."""
+
+    game: Game
+    seats: list[str]
+    moves: list[Move] = field(default_factory=list, init=False)
+    state: State = field(init=False, compare=False)
+
+    def __post_init__(self) -> None:
+        self.state = self.game.new_state()
+
+    def add(self, move: Move) -> Transition:
+        step = Transition(self.state, move, _after(self.state, move))
+        self.moves.append(move)
+        self.state = step.after
+        return step
+
+    def steps(self) -> Iterator[Transition]:
+        return map(Replay(self.game, self.seats).add, self.moves)
+
+
+def save_replay(replay: Replay, path: Path) -> None:
+    head = {
+        "format": FORMAT,
+        "format_version": REPLAY.version,
+        "kostky_version": VERSION,
+        "game": replay.game.name,
+        "game_version": replay.game.rules.version,
+        "options": replay.game.options,
+        "seats": replay.seats,
+    }
+    fields = "".join(f'  "{name}": {json.dumps(value)},\n' for name, value in head.items())
+    moves = ",".join(f"\n    {json.dumps(move)}" for move in replay.moves)  # a line each, to be read and edited
+    write_file(path, f'{{\n{fields}  "moves": [{moves}\n  ]\n}}\n')
+
+
+def load_replay(path: Path) -> Replay:
+    """Read a replay, and check every move against the rules."""
+    fields = read_json(path, "replay", MAX_BYTES)
+    try:
+        return _from_fields(fields)
+    except Refusal as refusal:
+        raise Refusal(f"Cannot read the replay {path}. {refusal}") from None
+
+
+def _after(state: State, move: Move) -> State:
+    after = state.copy()
+    if isinstance(move, str):
+        after.apply(move)
+    else:
+        after.land(move)
+    return after
+
+
+def _from_fields(fields: Any) -> Replay:
+    if not isinstance(fields, dict) or fields.get("format") != FORMAT:
+        raise Refusal(f'It is some other JSON: a replay has "format": "{FORMAT}".')
+    _field(fields, REPLAY.key, int)
+    fields = REPLAY.upgraded(fields, "It")
+    name = find_rules(_field(fields, "game", str)).name
+    rules = find_rules(environment_id(name, _field(fields, "game_version", int)))
+    game = Game(rules, _field(fields, "options", dict))
+    seats, moves = _field(fields, "seats", list), _field(fields, "moves", list)
+    if len(seats) != game.players or not all(isinstance(name, str) for name in seats):
+        raise Refusal(f'Its "seats" must be {game.players} names, not {quote(seats)}.')
+    if len(moves) > MAX_MOVES:
+        raise Refusal(f"It has {len(moves):,} moves, and the limit is {MAX_MOVES:,}.")
+    replay = Replay(game, seats)
+    for number, move in enumerate(moves, 1):
+        if not isinstance(move, str | list):
+            raise Refusal(f"Move {number} must be the name of an action or a list of dice, not {quote(move)}.")
+        try:
+            replay.add(move if isinstance(move, str) else tuple(move))
+        except Refusal as refusal:
+            raise Refusal(f"Move {number} breaks the rules. {refusal}") from None
+    return replay
+
+
+def _field(fields: dict[str, Any], name: str, kind: type) -> Any:
+    if name not in fields:
+        raise Refusal(f'It has no "{name}".')
+    if type(fields[name]) is not kind:
+        wanted = {int: "a whole number", str: "text", list: "a list", dict: "an object"}[kind]
+        raise Refusal(f'Its "{name}" must be {wanted}, not {quote(fields[name])}.')
+    return fields[name]

@@ -1,0 +1,1 @@
+"""What evaluation returns, and how that is stored and shown."""

@@ -1,0 +1,1 @@
+"""Tallies, intervals and ratings."""

@@ -1,0 +1,90 @@
+"""The shipped agents against the table in docs/training.md."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import kostky
+from kostky.agents.games.registry import specialist_for
+from kostky.agents.learned.agent_file import AGENT_FILE
+from kostky.agents.learned.pretrained import WEIGHTS
+from kostky.agents.solving.expert import expert_agent
+from kostky.envs.support.errors import Refusal
+from kostky.evaluation.exact import is_cheap
+from kostky.evaluation.statistics.tally import win_share
+from kostky.training.config import load_config, shipped_configs
+
+SHIPPED = sorted(path.stem for path in WEIGHTS.glob("*.safetensors"))
+TOLERANCES = {"severska_baba": 1.5, "vrhcaby": 1.5, "vrhcaby_solo": 1.0}  # about three standard errors
+
+
+def published(name):
+    page = (Path(__file__).parents[3] / "docs" / "training.md").read_text(encoding="utf-8")
+    table = page.partition("<!-- results -->\n")[2].partition("<!--")[0]
+    columns, *rows = ([cell.strip(" *`%") for cell in line.split("|")] for line in table.splitlines())
+    return next(dict(zip(columns, row, strict=True)) for row in rows if row[1] == name)
+
+
+def luck_adjusted(agent):
+    """Return the percentage of wins against the heuristic, or the solo score. No long solve values the dice."""
+    game = agent.game
+    valuer = (specialist_for(game).expert or expert_agent)(game)
+    mean = kostky.evaluate(game, agent, games=2000, luck=valuer, regret=False, exact=False).adjusted.mean
+    return mean if game.players == 1 else 100 * win_share(mean, game.players)
+
+
+def published_against_the_heuristic(row):
+    """Two agents that are both nearly perfect differ against each other as they do against perfect play."""
+    trained, heuristic = (float(row[column].partition("±")[0]) for column in ("trained", "heuristic"))
+    return 50 + trained - heuristic if row["measure"] == "share against optimal" else trained
+
+
+def test_the_game_of_every_config_has_one_agent_and_all_are_small():
+    games = [load_config(name)[1].played for name in SHIPPED]
+    assert len(set(games)) == len(games)
+    assert set(games) == {load_config(name)[1].played for name in shipped_configs()}
+    assert sum(path.stat().st_size for path in WEIGHTS.iterdir()) <= 10**7
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_an_agent_comes_from_its_config_and_holds_its_figures(name):
+    config, row = load_config(name)[1], published(name)
+    header = AGENT_FILE.read(WEIGHTS / f"{name}.safetensors")[1]
+    assert header["config"] == config.resolved() and header["steps"] >= config.settings.steps
+
+    game = config.played
+    agent = kostky.make_agent("pretrained", game)
+    if row["measure"] == "exploitability":
+        assert kostky.exploitability(game, agent) == pytest.approx(float(row["trained"]), abs=2e-4)
+    elif row["measure"] == "share against optimal" and is_cheap(game):
+        lead = kostky.exact_returns(game, [agent, "optimal"])[0] + kostky.exact_returns(game, ["optimal", agent])[1]
+        assert 50 + 25 * lead == pytest.approx(float(row["trained"]), abs=0.011)
+    else:
+        assert luck_adjusted(agent) == pytest.approx(
+            published_against_the_heuristic(row), abs=TOLERANCES.get(name, 0.6)
+        )
+
+
+def test_the_duel_is_within_its_target():
+    assert kostky.exploitability(kostky.make_game("machacek", target=1), "pretrained") <= 0.05
+
+
+def test_they_load_and_play_without_torch():
+    code = f"""
+import sys, kostky
+from kostky.training.config import load_config
+sys.modules["torch"] = None
+for name in {SHIPPED}:
+    game = load_config(name)[1].played
+    step = kostky.make_batch(game, size=2, seed=0).reset()
+    print(round(kostky.make_agent("pretrained", game).probabilities(step.observations, step.masks).sum()))
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.stdout.split() == ["2"] * len(SHIPPED), done.stderr
+
+
+def test_other_options_are_refused_with_what_exists():
+    with pytest.raises(Refusal, match=r"plays machacek\(target=3\).*machacek\(\), machacek\(target=1\)"):
+        kostky.make_agent("pretrained", kostky.make_game("machacek", target=3))

@@ -1,0 +1,125 @@
+import json
+import os
+import re
+import shutil
+import subprocess
+from html.parser import HTMLParser
+from pathlib import Path
+
+import pytest
+from support import run_cli
+
+import kostky
+
+SAMPLES = [Path(__file__).parents[2] / "samples" / f"{kind}-v1.json" for kind in ("result", "tournament", "suite")]
+NAME = "<b>=1+1"
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.texts, self.addresses, self.images = set(), [], [], []
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.addresses += [value for name, value in attributes if name in ("src", "href")]
+        self.images += [value for name, value in attributes if name == "alt"]
+
+    def handle_data(self, text):
+        self.texts += [text.strip()] if text.strip() else []
+
+
+def report(tmp_path, *arguments):
+    output = run_cli("report", *arguments, "--out", tmp_path / "page.html")
+    assert output.code == 0, output.err
+    return Page((tmp_path / "page.html").read_text("utf-8"))
+
+
+@pytest.fixture(scope="module")
+def page_file(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("page")
+    report(folder, *SAMPLES)
+    return folder / "page.html"
+
+
+@pytest.fixture(scope="module")
+def sweep(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sweep")
+    for seed in (0, 1):
+        overrides = {"steps": 1024, "envs": 16, "checkpoints": 2}
+        kostky.train(kostky.make_game("jednicka", target=20), seed=seed, out=folder / f"s{seed}", overrides=overrides)
+    (folder / "unstarted").mkdir()
+    shutil.copy(folder / "s0" / "run.json", folder / "unstarted")
+    (folder / "sweep.json").write_text('{"format": 1}')
+    return folder
+
+
+def test_the_page_shows_results_ratings_and_scores(page_file):
+    page, result = Page(page_file.read_text("utf-8")), json.loads(SAMPLES[0].read_text("utf-8"))
+    assert {"Results", "Ratings", "Head to head", "Worst mistakes", "Suite, protocol 1: 0 is random"} <= set(page.texts)
+    assert {f"{result['mean']:.3f}", f"{result['regret']['worst'][0]['cost']:.3g}"} <= set(page.texts)
+    assert "The agent's choices beside the optimal ones" in page.images
+
+
+def test_the_page_is_self_contained_and_a_name_stays_text(page_file):
+    page = Page(page_file.read_text("utf-8"))
+    assert page.addresses and all(address.startswith(("data:", "#")) for address in page.addresses)
+    assert NAME in page.texts and not page.tags & {"b", "script", "link"}
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
+def test_a_browser_shows_the_name_as_text(page_file, tmp_path):
+    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync"
+    flags += " --disable-component-update --dump-dom" + " --no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    command = ["chromium", *flags.split(), f"--user-data-dir={tmp_path}", page_file.as_uri()]
+    dom = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout
+    assert "<td>&lt;b&gt;=1+1</td>" in dom and "<b>" not in dom
+
+
+def test_a_match_fills_both_sides_of_the_matrix(page_file):
+    tints = re.findall(r"rgba\((\d+)[^>]*>(-?[\d.]+)<small>", page_file.read_text("utf-8").split("Head to head")[1])
+    assert sorted(float(mean) for _, mean in tints) == sorted(-float(mean) for _, mean in tints)
+    assert {(red, float(mean) > 0) for red, mean in tints} == {("0", True), ("213", False)}
+
+
+def test_odd_names_and_unbounded_intervals_are_drawn(tmp_path):
+    arguments = ["--set", "players=1", "--set", "target=20", "--games", 5, "--name", r"_$\frac$ 骰"]
+    assert run_cli("evaluate", "jednicka", "random", *arguments, "--out", tmp_path / "solo.json").code == 0
+    page = report(tmp_path, tmp_path)
+    assert r"_$\frac$ 骰" in page.texts and any(text.startswith("-inf to") for text in page.texts)
+    assert "Head to head" not in page.texts
+
+
+def test_a_folder_of_runs_is_played_and_its_curves_are_drawn(sweep, tmp_path):
+    page = report(tmp_path, sweep, sweep / "s0", "--games", 200)
+    result = kostky.evaluate(kostky.make_game("jednicka", target=20), sweep / "s1", "optimal", games=200)
+    assert f"{result.exact.mean:.5f}" in page.texts
+    assert page.images.count("Strength by training steps") == 1
+    assert [text for text in page.texts if text.startswith("How ")] == [f"How {sweep / s} plays" for s in ("s0", "s1")]
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "message"),
+    [
+        ("progress.csv", "", "empty or damaged"),
+        ("progress.csv", "steps,strength\n5,nan\n", "empty or damaged"),
+        ("progress.csv", "steps,seconds,strength\n5,", "empty or damaged"),
+        ("run.json", '{"game": ', "cut short"),
+        ("run.json", '{"name": 1}', "another program's"),
+        ("run.json", '{"format": 2, "game": "jednicka", "options": {}, "config": {}}', "format 2"),
+    ],
+)
+def test_a_damaged_run_is_refused_and_the_old_page_stays(sweep, tmp_path, file, content, message):
+    shutil.copytree(sweep / "s0", tmp_path / "run")
+    (tmp_path / "run" / file).write_text(content)
+    (tmp_path / "page.html").write_text("old")
+    output = run_cli("report", tmp_path / "run", "--out", tmp_path / "page.html")
+    assert output.code == 2 and file in output.err and message in output.err
+    assert (tmp_path / "page.html").read_text() == "old"
+
+
+def test_nothing_to_report_is_refused(tmp_path):
+    assert "no runs or result files" in run_cli("report", tmp_path).err
+    assert "No such file" in run_cli("report", tmp_path / "missing.json").err
+    assert "must end in .html" in run_cli("report", SAMPLES[0], "--out", tmp_path / "result.json").err

@@ -1,0 +1,1 @@
+"""Value learning with look-ahead."""

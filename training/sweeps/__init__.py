@@ -1,0 +1,1 @@
+"""Many runs from one file, in local processes or on Ray."""

@@ -1,0 +1,161 @@
+"""A sweep file, and the runs that it stands for. Every run's config is checked before any work starts."""
+
+import itertools
+import math
+import random
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple, Self
+
+from pydantic import Field, ValidationError, field_validator, model_validator
+
+from ...envs.support.errors import Refusal, one_of, quote
+from ...envs.support.formats import SWEEP
+from ..config import Config, fault, flattened, load_config
+from ..run import Run
+from ..settings import Section, setting
+from ..yaml_file import read_yaml
+from .folders import folder_of, recipe_of, stored_folders
+
+MAX_RUNS = 10_000
+
+_SCALES = ("uniform", "log_uniform", "integers")
+_LARGEST = 1e15
+
+
+class Range(NamedTuple):
+    scale: str
+    low: float
+    high: float
+
+    def at(self, share: float) -> float:
+        """Three digits are enough for a search, and keep names short."""
+        if self.scale == "integers":
+            return int(self.low) + int(share * (self.high - self.low + 1))
+        if self.scale == "uniform":
+            value = self.low + share * (self.high - self.low)
+        else:
+            value = self.low ** (1 - share) * self.high**share
+        return min(max(float(f"{value:.3g}"), self.low), self.high)
+
+
+class SweepFile(Section):
+    format: int = setting(SWEEP.version, "The version of this file's format.")
+    games: tuple[str, ...] = setting(..., "Games, shipped configs, or YAML files relative to this one.")
+    seeds: list[Annotated[int, Field(ge=0, lt=2**63)]] = setting([0], "Each setting is trained with each of these.")
+    set: dict[str, Any] = setting({}, "Changes to every run's config, as by --set.")
+    vary: dict[str, Any] = setting({}, "For each key, a list of values or a range.")
+    samples: int | None = setting(None, "Draw this many settings, rather than try the whole grid.", 1)
+    search_seed: int = setting(0, "Decides the draws.", 0)
+
+    def points(self) -> Iterator[dict[str, Any]]:
+        """Yield the values of the varied keys, for each setting."""
+        if self.samples is None:
+            yield from (dict(zip(self.vary, values, strict=True)) for values in itertools.product(*self.vary.values()))
+        else:
+            yield from ({key: self._draw(sample, key) for key in self.vary} for sample in range(self.samples))
+
+    def _draw(self, sample: int, key: str) -> Any:
+        """Each draw has a stream of its own, so that asking for more samples keeps the earlier ones."""
+        share, values = random.Random(f"{self.search_seed} {sample} {key}").random(), self.vary[key]
+        return values.at(share) if isinstance(values, Range) else values[int(share * len(values))]
+
+    @field_validator("samples", mode="before")
+    @classmethod
+    def _no_truth_value(cls, samples: Any) -> Any:
+        if isinstance(samples, bool):
+            raise Refusal("It must be a number.")
+        return samples
+
+    @field_validator("set", "vary", mode="before")
+    @classmethod
+    def _may_be_blank(cls, section: Any) -> Any:
+        return {} if section is None else section
+
+    @field_validator("vary")
+    @classmethod
+    def _lists_or_ranges(cls, vary: dict[str, Any]) -> dict[str, Any]:
+        return {
+            key: values if values and isinstance(values, list) else _range(key, values) for key, values in vary.items()
+        }
+
+    @model_validator(mode="after")
+    def _is_a_search(self) -> Self:
+        if not self.games or not self.seeds:
+            raise Refusal("It needs at least one game and one seed.")
+        for key in {"game", "seed"} & {*self.set, *self.vary}:
+            raise Refusal(f"{key} cannot be set or varied. List it under {key}s.")
+        if self.samples is None and any(isinstance(values, Range) for values in self.vary.values()):
+            raise Refusal("A range has no grid. List the values, or ask for a random search, as with samples: 10.")
+        if self.samples and not self.vary:
+            raise Refusal("samples needs keys under vary to draw.")
+        if len(self.games) * len(self.seeds) * (self.samples or math.prod(map(len, self.vary.values()))) > MAX_RUNS:
+            raise Refusal(f"Its games × seeds × settings pass the limit of {MAX_RUNS:,} runs.")
+        return self
+
+
+class Trial(NamedTuple):
+    """A run in a sweep. Those that differ only in their seed have the same parent folder."""
+
+    name: str  # of the game or config
+    varied: dict[str, Any]
+    run: Run
+
+
+def plan_sweep(path: Path, out: Path) -> list[Trial]:
+    """Return the file's runs, a seed at a time, so that a sweep cut short has tried every setting it could."""
+    sweep, stored = _read(path), stored_folders(out)
+    settings: dict[str, Trial] = {}
+    for game, varied in itertools.product(sweep.games, sweep.points()):
+        name, config = _load(path, game, sweep.set, varied)
+        if (recipe := recipe_of(config)) not in settings:
+            folder = folder_of(recipe, out, name, describe(varied), stored)
+            settings[recipe] = Trial(name, varied, Run(folder, config))
+    return [
+        Trial(name, varied, Run(run.folder / f"seed-{seed}", run.config.model_copy(update={"seed": seed})))
+        for seed in dict.fromkeys(sweep.seeds)
+        for name, varied, run in settings.values()
+    ]
+
+
+def describe(varied: dict[str, Any]) -> str:
+    values = {key: f"{value:g}" if isinstance(value, float) else str(value) for key, value in flattened(varied).items()}
+    return " ".join(f"{key}={value.replace(' ', '')}" for key, value in values.items())
+
+
+def _read(path: Path) -> SweepFile:
+    values = SWEEP.upgraded(read_yaml(path, SWEEP.name), f"The sweep file {path}")
+    try:
+        return SweepFile.model_validate(values)
+    except ValidationError as invalid:
+        raise Refusal(f"In the sweep file {path}{fault(invalid)}") from None
+
+
+def _range(key: str, given: Any) -> Range:
+    if not (isinstance(given, dict) and len(given) == 1):
+        raise Refusal(f"{quote(key)} takes a list, or a range like {{uniform: [0, 1]}}, not {quote(given)}.")
+    [(scale, ends)] = given.items()
+    try:
+        one_of("range", scale, _SCALES)
+    except Refusal as refusal:
+        raise Refusal(f"{refusal} A key in a section is written with a dot, as in ppo.steps.") from None
+    match ends:
+        case [int() | float() as low, int() | float() as high] if -_LARGEST <= low <= high <= _LARGEST:
+            if scale == "log_uniform" and low <= 0:
+                raise Refusal(f"The log_uniform range of {quote(key)} must start above 0.")
+            if scale == "integers" and (low % 1 or high % 1):
+                raise Refusal(f"The range of {quote(key)} must have whole numbers at its ends.")
+            return Range(scale, low, high)
+    raise Refusal(f"The range of {quote(key)} must be two numbers, [low, high], not {quote(ends)}.")
+
+
+def _load(path: Path, game: str, fixed: dict[str, Any], varied: dict[str, Any]) -> tuple[str, Config]:
+    fixed, varied = flattened(fixed), flattened(varied)
+    try:
+        for key in fixed.keys() & varied.keys():
+            raise Refusal(f"{quote(key)} is both set and varied.")
+        is_file = game.lower().endswith((".yaml", ".yml"))
+        return load_config(path.parent / Path(game).expanduser() if is_file else game, fixed | varied)
+    except Refusal as refusal:
+        which = quote(game) + (f" with {quote(varied)}" if varied else "")
+        raise Refusal(f"The sweep file {path} cannot train {which}. {refusal}") from None

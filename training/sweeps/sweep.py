@@ -1,0 +1,107 @@
+"""A sweep's folder: which runs are done, handing out the rest, and the table of results."""
+
+import csv
+import io
+import json
+import math
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from ...envs.support.errors import Refusal, printable
+from ...envs.support.files import read_file, write_file
+from ...evaluation.results.runs import MAX_PROGRESS_BYTES, PROGRESS_FILE, is_run
+from ...evaluation.results.storage import defused
+from ..run import Measurement, Run, check_folder, locked
+from .file import Trial, plan_sweep
+from .worker import Job, Workers
+
+FORMAT = 1
+TABLE_FILE = "sweep.csv"
+
+_TABLE_START = b"format,folder,config,"
+
+
+class Sweep:
+    """Making one checks all that can be checked, and writes nothing. The run folders are its only memory."""
+
+    def __init__(self, path: Path, out: Path | None = None) -> None:
+        self.folder = Path("runs", path.stem) if out is None else out.expanduser()
+        self.trials = plan_sweep(path, self.folder)
+        self.errors: dict[Path, str] = {}
+        self._check_folder()
+        for trial in self.trials:
+            check_folder(trial.run, resume=True)
+        self.finished = {t.run.folder: last for t in self.trials if (last := _final_measurement(t.run))}
+
+    def carry_out(self, workers: Workers, modules: Sequence[str], ended: Callable[[Path], None]) -> None:
+        """Train the unfinished runs. Workers import `modules` first, and `ended` is told each run's folder."""
+        runs = {trial.run.folder: trial.run for trial in self.trials if trial.run.folder not in self.finished}
+        with locked(self.folder):
+            self._write_table()  # a folder that cannot be written should stop the sweep before it starts
+            if not runs:
+                return
+            try:
+                with closing(
+                    workers([Job(run.folder, run.config.resolved(), modules) for run in runs.values()])
+                ) as ends:
+                    for job, error in ends:
+                        if not error and (last := _final_measurement(runs[job.folder])):
+                            self.finished[job.folder] = last
+                        else:
+                            self.errors[job.folder] = error or f"Its {PROGRESS_FILE} is missing or cut short."
+                        ended(job.folder)
+            finally:
+                self._write_table()
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"format": FORMAT, "folder": str(self.folder), "runs": [self._record(trial) for trial in self.trials]}
+
+    def _record(self, trial: Trial) -> dict[str, Any]:
+        folder = trial.run.folder
+        last, error = self.finished.get(folder), self.errors.get(folder)
+        figures = {name: value for name, value in last._asdict().items() if math.isfinite(value)} if last else {}
+        return {
+            "folder": folder.relative_to(self.folder).as_posix(),
+            "config": trial.name,
+            "game": trial.run.game.name,
+            "seed": trial.run.config.seed,
+            "status": "finished" if last else "failed" if error else "unfinished",
+            **dict.fromkeys(Measurement._fields) | figures,
+            "error": error,
+            "vary": trial.varied,
+        }
+
+    def _write_table(self) -> None:
+        rows: list[dict[str, Any]] = [{"format": FORMAT} | self._record(trial) for trial in self.trials]
+        for row in rows:
+            row |= {f"vary.{key}": value for key, value in row.pop("vary").items()}
+        text = io.StringIO()
+        csv.writer(text).writerows([rows[0], *(map(_cell, row.values()) for row in rows)])
+        write_file(self.folder / TABLE_FILE, text.getvalue())
+
+    def _check_folder(self) -> None:
+        table = self.folder / TABLE_FILE
+        if is_run(self.folder):
+            raise Refusal(f"{self.folder} holds a single run. Choose another folder for the sweep.")
+        if table.exists():
+            with table.open("rb") as file:
+                if file.read(len(_TABLE_START)) != _TABLE_START:
+                    raise Refusal(f"{table} is not a sweep's table, and would be overwritten. Move it away.")
+
+
+def _final_measurement(run: Run) -> Measurement | None:
+    """Return None unless the run is finished. Its agents are written before its log."""
+    try:
+        steps, *figures = read_file(run.folder / PROGRESS_FILE, "log", MAX_PROGRESS_BYTES).splitlines()[-1].split(b",")
+        last = Measurement(int(steps), *map(float, figures))
+    except (ValueError, IndexError, TypeError):
+        return None
+    return last if last.steps >= run.config.settings.steps else None
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, list | dict):
+        return json.dumps(value)
+    return defused(printable(value)) if isinstance(value, str) else value
