@@ -1,21 +1,23 @@
 """Compiling with numba: `rule` marks code that compiled code may call, and `Kernel` is an entry from Python."""
 
-import hashlib
 import pickle
 import re
 import textwrap
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
-from types import CodeType, FunctionType, ModuleType
+from functools import cache
+from types import FunctionType
 from typing import Any, Generic, ParamSpec, TypeVar
 
 import numba
 import numpy as np
+from llvmlite import binding
 from numba.core import event
 from numba.core.errors import TypingError
 from numba.extending import register_jitable
 
+from .fingerprint import UNREPEATABLE, fingerprint
 from .support.errors import Refusal
 from .support.progress import logger
 
@@ -65,10 +67,12 @@ class Kernel(Generic[P, R]):
         return self._by_kinds[kinds]
 
     def _compile(self, signature: tuple[Any, ...]) -> Any:
-        tag = fingerprint(self._function, str(signature), str(self._flags), numba.config.BOUNDSCHECK)
+        tag = fingerprint(self._function, str(signature), str(self._flags), _target())
         function = clone(self._function, self._function.__globals__, tag)
         try:
             with event.install_listener("numba:compile", _Announcer(self._label)):
+                if tag.startswith(UNREPEATABLE):
+                    return numba.njit(**self._flags)(function).compile(signature)
                 return _compile_cached(function, signature, self._flags)
         except TypingError as error:
             raise Refusal(f"numba cannot compile {self._label}:\n{_innermost(str(error))}") from None
@@ -87,51 +91,12 @@ def clone(function: FunctionType, namespace: dict[str, Any], tag: str) -> Functi
     return copy
 
 
-def fingerprint(*values: object) -> str:
-    """Hash values, and for a function also the code and the constants that it reaches."""
-    digest, seen = hashlib.sha256(), set[int]()
-    for value in values:
-        for part in _parts(value, seen):
-            digest.update(part)
-    return digest.hexdigest()[:20]
-
-
-def _parts(value: object, seen: set[int]) -> Iterator[bytes]:
-    value = getattr(value, "py_func", getattr(value, "__wrapped__", value))  # numba's dispatchers and intrinsics
-    if isinstance(value, FunctionType):
-        yield f"{value.__module__}.{value.__name__}".encode()
-        if id(value) not in seen:
-            seen.add(id(value))
-            yield from _parts((value.__code__, value.__defaults__, *_reached(value)), seen)
-    elif isinstance(value, CodeType):
-        yield value.co_code
-        yield from _parts((value.co_names, value.co_consts), seen)
-    elif isinstance(value, np.ndarray):
-        yield f"{value.dtype}{value.shape}".encode() + value.tobytes()
-    elif isinstance(value, tuple):
-        for item in value:
-            yield from _parts(item, seen)
-    elif isinstance(value, frozenset):
-        yield repr(sorted(value, key=repr)).encode()
-    elif isinstance(value, int | float | str | np.generic | np.dtype | None):
-        yield f"{value!r},".encode()
-
-
-def _reached(function: FunctionType) -> Iterator[object]:
-    names = sorted(_names(function.__code__))
-    pending = [function.__globals__[name] for name in names if name in function.__globals__]
-    pending += [cell.cell_contents for cell in function.__closure__ or ()]
-    modules = set()
-    for value in pending:
-        if not isinstance(value, ModuleType):
-            yield value
-        elif value not in modules and value.__name__.partition(".")[0] not in ("numpy", "numba"):
-            modules.add(value)
-            pending += [vars(value)[name] for name in names if name in vars(value)]
-
-
-def _names(code: CodeType) -> set[str]:
-    return set(code.co_names).union(*(_names(inner) for inner in code.co_consts if isinstance(inner, CodeType)))
+@cache
+def _target() -> tuple[object, ...]:
+    """Name what machine code is made for, since the nodes of a cluster may share one cache."""
+    config = numba.config
+    features = binding.get_host_cpu_features().flatten() if config.CPU_FEATURES is None else config.CPU_FEATURES
+    return config.CPU_NAME or binding.get_host_cpu_name(), features, config.BOUNDSCHECK, numba.__version__
 
 
 def _kind(value: object) -> object:

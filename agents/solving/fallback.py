@@ -10,8 +10,8 @@ from ...envs.engine.machine import States
 from ...envs.engine.slots import Slots
 from ...envs.engine.streams import slot_keys
 from ...envs.engine.terms import Terms
+from ...envs.fingerprint import fingerprint
 from ...envs.game import Game, make_game
-from ...envs.jit import fingerprint
 from ...envs.support.errors import Refusal
 from ..agent import Agent, Expert, Floats, Masks, Observations, Valuer, sample
 from ..simple import HeuristicAgent

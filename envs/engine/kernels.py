@@ -5,7 +5,8 @@ from types import FunctionType
 from typing import Any, NamedTuple
 
 from ..contract import Rules
-from ..jit import Kernel, clone, fingerprint, rule
+from ..fingerprint import fingerprint
+from ..jit import Kernel, clone, rule
 from . import loops
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....envs.engine.machine import States
+from ....envs.fingerprint import fingerprint
 from ....envs.game import Game
-from ....envs.jit import fingerprint
 from ....envs.support.progress import Progress
 from ...agent import Floats, Masks, Observations, one_hot
 from ..solution import Solution, Tables, Unsolvable, by_seat
