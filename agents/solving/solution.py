@@ -39,6 +39,11 @@ class Solution(Valuer):
         self.value = float(value)
         self.error_bound = float(error_bound)
 
+    @property
+    def has_action_values(self) -> bool:
+        """False where a game is built on secrets: what an action is worth then depends on what the rival believes."""
+        return self.game.rules.secrets is None
+
     @cached_property
     def agent(self) -> "OptimalAgent":
         return OptimalAgent(self)
@@ -48,7 +53,7 @@ class Solution(Valuer):
 
         Takes a state at a decision, one observation, or a batch of observations.
         """
-        if self.game.rules.secrets is not None:
+        if not self.has_action_values:
             raise Refusal(f"{self.game.name} has hidden information, so an action has no value of its own.")
         if isinstance(position, State):
             if position.game != self.game or not position.legal_actions():
