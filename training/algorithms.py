@@ -1,25 +1,36 @@
-"""The one registry of algorithms."""
+"""The one registry of algorithms. An entry is all that configs, overrides and sweeps need."""
 
 import importlib
 import re
 from typing import Any, NamedTuple
 
+from ..agents.agent import Agent
 from ..envs.support.errors import needs_extra, one_of
 from .learners.learner import Learner
+from .learners.lookahead.settings import LookaheadSettings
+from .learners.sb3.settings import A2CSettings, DQNSettings, PPOSettings
+from .settings import AlgorithmSettings
 
 
 class Algorithm(NamedTuple):
-    section: str  # the field of `Config` with its settings
+    section: str  # the key of a config that holds its settings
+    settings: type[AlgorithmSettings]
     learner: str  # module:class in learners/, imported only when it is to run
+    needs_torch: bool = True  # and the rest of the extra `train`
+    meets_opponent: bool = False  # its learner also takes the config's opponent, as an agent
 
 
 ALGORITHMS = {
-    "maskable_ppo": Algorithm("ppo", "sb3.learners:MaskablePPOLearner"),
-    "ppo": Algorithm("ppo", "sb3.learners:PPOLearner"),
-    "a2c": Algorithm("a2c", "sb3.learners:A2CLearner"),
-    "dqn": Algorithm("dqn", "sb3.learners:DQNLearner"),
-    "lookahead": Algorithm("lookahead", "lookahead.learner:LookaheadLearner"),
+    "maskable_ppo": Algorithm("ppo", PPOSettings, "sb3.learners:MaskablePPOLearner"),
+    "ppo": Algorithm("ppo", PPOSettings, "sb3.learners:PPOLearner"),
+    "a2c": Algorithm("a2c", A2CSettings, "sb3.learners:A2CLearner"),
+    "dqn": Algorithm("dqn", DQNSettings, "sb3.learners:DQNLearner"),
+    "lookahead": Algorithm("lookahead", LookaheadSettings, "lookahead.learner:LookaheadLearner"),
 }
+
+
+def sections() -> dict[str, type[AlgorithmSettings]]:
+    return {algorithm.section: algorithm.settings for algorithm in ALGORITHMS.values()}
 
 
 def find_algorithm(name: Any) -> str:
@@ -28,8 +39,10 @@ def find_algorithm(name: Any) -> str:
     return one_of("algorithm", spellings.get(re.sub("[-_ ]", "", str(name).lower()), name), ALGORITHMS)
 
 
-def make_learner(config: Any) -> Learner:
-    module, name = ALGORITHMS[config.algorithm].learner.split(":")
+def make_learner(config: Any, opponent: Agent | None = None) -> Learner:
+    algorithm = ALGORITHMS[config.algorithm]
+    module, name = algorithm.learner.split(":")
     with needs_extra("train"):
-        learner: Learner = getattr(importlib.import_module(f".learners.{module}", __package__), name)(config)
+        kind = getattr(importlib.import_module(f".learners.{module}", __package__), name)
+    learner: Learner = kind(config, opponent) if algorithm.meets_opponent else kind(config)
     return learner

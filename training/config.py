@@ -3,29 +3,31 @@
 import os
 import re
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
 
 import yaml
-from pydantic import ValidationError, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, create_model, field_validator, model_validator
 
 from ..envs.catalog import find_rules, list_games, reference
 from ..envs.game import Game
 from ..envs.limits import MAX_STEPS, MAX_THREADS
 from ..envs.support.errors import Refusal, one_of, quote, unknown
 from ..envs.support.formats import CONFIG
-from .algorithms import ALGORITHMS, find_algorithm
-from .learners.lookahead.settings import LookaheadSettings
-from .learners.sb3.settings import A2CSettings, DQNSettings, PPOSettings, SB3Settings, SelfPlay
-from .settings import LearnerSettings, Section, setting
+from .algorithms import ALGORITHMS, find_algorithm, sections
+from .learners.sb3.settings import SelfPlay
+from .settings import AlgorithmSettings, LearnerSettings, Section, setting
 from .yaml_file import read_yaml
 
 CONFIGS = Path(__file__).parents[1] / "configs"
-MAX_BUFFER_BYTES = 2**29
 
 
 class Config(Section):
+    """Besides these keys it has a section for each algorithm in the registry, such as `ppo`."""
+
+    model_config = ConfigDict(extra="allow")
+
     format: int = setting(CONFIG.version, "The version of this file's format.")
     game: str = setting(..., "A game's name or title.")
     options: dict[str, Any] = setting({}, "The game's options.")
@@ -42,10 +44,9 @@ class Config(Section):
     strength_games: int = setting(4000, "Games in each measurement.", 2, 1_000_000)
     threads: int = setting(1, "Threads of torch. Another number gives another agent.", 1, MAX_THREADS)
 
-    ppo: PPOSettings = PPOSettings()
-    a2c: A2CSettings = A2CSettings()
-    dqn: DQNSettings = DQNSettings()
-    lookahead: LookaheadSettings = LookaheadSettings()
+    @classmethod
+    def known_keys(cls) -> list[str]:
+        return [*cls.model_fields, *sections()]
 
     @cached_property
     def played(self) -> Game:
@@ -62,13 +63,21 @@ class Config(Section):
 
     def resolved(self) -> dict[str, Any]:
         """Return all that decides a run, defaults included, as plain values."""
-        unused = {algorithm.section for algorithm in ALGORITHMS.values()} - {ALGORITHMS[self.algorithm].section}
+        unused = sections().keys() - {ALGORITHMS[self.algorithm].section}
         game = {"game": reference(self.played.rules), "options": self.played.options, "greedy": self.plays_greedily}
         return self.model_dump(mode="json", exclude=unused | {"options"}) | game
 
     def as_yaml(self) -> str:
         resolved = self.resolved()
-        return yaml.safe_dump({key: resolved[key] for key in Config.model_fields if key in resolved}, sort_keys=False)
+        return yaml.safe_dump({key: resolved[key] for key in self.known_keys() if key in resolved}, sort_keys=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_sections(cls, values: Any) -> Any:
+        if not isinstance(values, Mapping):
+            return values
+        given = {name: values.get(name) for name in sections()}
+        return {**values, **dict(_model_of(tuple(sections().items())).model_validate(given))}
 
     @field_validator("options", mode="before")
     @classmethod
@@ -89,19 +98,17 @@ class Config(Section):
 
     @model_validator(mode="after")
     def _fits_the_game(self) -> Self:
-        game, settings = self.played, self.settings
-        if self.reward == "lead" and game.players == 1:
+        if self.played.players == 1 and self.reward == "lead":
             raise Refusal("reward: lead needs rivals. A solo game takes reward: outcome.")
-        if isinstance(settings, LookaheadSettings) and game.rules.restore is None:
-            raise Refusal(f"lookahead plays from states, and {game.name} cannot restore one from what a seat sees.")
-        if isinstance(settings, SB3Settings):
-            step_bytes = 4 * (2 * len(game.observation_names) + len(game.action_names) + 8)
-            if settings.stored_steps * step_bytes > MAX_BUFFER_BYTES:
-                key = "buffer_size" if isinstance(settings, DQNSettings) else "envs × n_steps"
-                raise Refusal(
-                    f"{key} may be at most {MAX_BUFFER_BYTES // step_bytes:,} in this game, to fit in memory."
-                )
+        self.settings.check(self.played)
         return self
+
+
+@cache
+def _model_of(kinds: tuple[tuple[str, type[AlgorithmSettings]], ...]) -> type[BaseModel]:
+    """Return a model of the algorithms' sections, so that pydantic names a fault by its whole path."""
+    fields: dict[str, Any] = {name: (kind, ...) for name, kind in kinds}
+    return create_model("Sections", **fields)
 
 
 Source = str | os.PathLike[str] | Game
@@ -172,9 +179,9 @@ def _shipped(name: str) -> dict[str, Any]:
 def _overridden(values: dict[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
     """A key without a dot is the config's own, or else the chosen algorithm's, self-play's or a game option."""
     flat, done = flattened(overrides), set()
-    for key, value in sorted(flat.items(), key=lambda item: item[0] not in Config.model_fields):
+    for key, value in sorted(flat.items(), key=lambda item: item[0] not in Config.known_keys()):
         section, dot, inner = key.partition(".")
-        if not dot and key not in Config.model_fields:
+        if not dot and key not in Config.known_keys():
             section, inner = _section_of(key, values), key
         if (section, inner) in done:
             raise Refusal(f"{section}.{inner} is set twice.")
@@ -189,13 +196,13 @@ def _overridden(values: dict[str, Any], overrides: Mapping[str, Any]) -> dict[st
 
 
 def _section_of(key: str, values: Mapping[str, Any]) -> str:
-    chosen = ALGORITHMS[find_algorithm(values.get("algorithm", Config.model_fields["algorithm"].default))].section
-    keys = {name: type(Config.model_fields[name].default).model_fields for name in (chosen, "self_play")}
+    chosen = ALGORITHMS[find_algorithm(values.get("algorithm", Config.model_fields["algorithm"].default))]
+    keys = {chosen.section: chosen.settings.model_fields, "self_play": SelfPlay.model_fields}
     keys["options"] = find_rules(values.get("game", "")).options.model_fields
     for section, names in keys.items():
         if key in names:
             return section
-    raise unknown("setting", key, [*Config.model_fields, *(name for names in keys.values() for name in names)])
+    raise unknown("setting", key, [*Config.known_keys(), *(name for names in keys.values() for name in names)])
 
 
 def fault(invalid: ValidationError) -> str:

@@ -1,14 +1,12 @@
-"""Showing how a run is getting on: a bar or lines on stderr, and TensorBoard's log."""
+"""Showing how a run is getting on: a bar or lines on stderr."""
 
 import time
-from collections.abc import Mapping
 from datetime import timedelta
 from typing import Self
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
-from ..envs.support.errors import needs_extra
 from ..evaluation.statistics.intervals import Estimate
 from .run import Measurement, Run
 
@@ -65,21 +63,3 @@ class Display:
 
 def strength(measurement: Measurement) -> Estimate:
     return Estimate(mean=measurement.strength, low=measurement.strength_low, high=measurement.strength_high)
-
-
-class TensorBoardLog:
-    def __init__(self, run: Run) -> None:
-        with needs_extra("train"):
-            from torch.utils.tensorboard import SummaryWriter
-
-        steps = run.measurements[-1].steps if run.measurements else 0
-        self._writer = SummaryWriter(str(run.folder / "tensorboard"), purge_step=steps + 1)
-
-    def add(self, measurement: Measurement, figures: Mapping[str, float]) -> None:
-        own = {"run/strength": measurement.strength, "run/seconds": measurement.seconds}
-        for name, value in (own | dict(figures)).items():
-            self._writer.add_scalar(name, value, measurement.steps)
-        self._writer.flush()
-
-    def close(self) -> None:
-        self._writer.close()

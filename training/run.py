@@ -7,7 +7,7 @@ import json
 import platform
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,7 +19,7 @@ from ..agents.learned.network import LearnedAgent
 from ..agents.learned.tensor_file import TensorFormat
 from ..envs.catalog import find_rules
 from ..envs.support import formats
-from ..envs.support.errors import Refusal, needs_extra, quote
+from ..envs.support.errors import Refusal, quote
 from ..envs.support.files import read_file, write_file
 from ..envs.version import VERSION
 from ..evaluation.results.runs import PROGRESS_FILE, RUN_FILE, is_run, read_record
@@ -31,7 +31,7 @@ CHECKPOINT_FILE = "checkpoint.safetensors"
 
 _LOCK_FILE = ".lock"
 _SCRATCH = re.compile(r"\.[0-9a-f]{32}\.\w+")  # what a kill leaves of an atomic write
-_LIBRARIES = ("numpy", "numba", "gymnasium", "torch", "stable-baselines3", "sb3-contrib")
+_LIBRARIES = ("numpy", "numba", "gymnasium", "torch", "stable-baselines3", "sb3-contrib", "jax")
 
 
 class Measurement(NamedTuple):
@@ -164,8 +164,9 @@ def _is_leftover(path: Path) -> bool:
 
 def _record(config: Config) -> dict[str, Any]:
     versions = {"kostky": VERSION, "python": platform.python_version()}
-    with needs_extra("train"):
-        versions |= {library: importlib.metadata.version(library) for library in _LIBRARIES}
+    for library in _LIBRARIES:
+        with suppress(importlib.metadata.PackageNotFoundError):
+            versions[library] = importlib.metadata.version(library)
     played = config.played
     game = {"game": played.name, "game_version": played.rules.version, "options": played.options, "seed": config.seed}
     return {"format": formats.RUN.version, **game, "config": config.resolved(), "versions": versions}

@@ -6,6 +6,7 @@ from typing import Annotated, Any, get_origin
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
+from ..envs.game import Game
 from ..envs.support.errors import unknown
 from .yaml_file import scalar
 
@@ -20,12 +21,16 @@ def setting(default: Any, meaning: str, low: float | None = None, high: float | 
 class Section(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, extra="forbid")
 
+    @classmethod
+    def known_keys(cls) -> list[str]:
+        return list(cls.model_fields)
+
     @model_validator(mode="before")
     @classmethod
-    def _known_keys(cls, values: Any) -> Any:
+    def _no_other_keys(cls, values: Any) -> Any:
         for key in values if isinstance(values, Mapping) else ():
-            if key not in cls.model_fields:
-                raise unknown("key", key, cls.model_fields)
+            if key not in cls.known_keys():
+                raise unknown("key", key, cls.known_keys())
         return {} if values is None else values
 
     @field_validator("*", mode="before")
@@ -47,8 +52,17 @@ class Section(BaseModel):
 Layers = Annotated[tuple[Annotated[int, Field(ge=1, le=1024)], ...], Field(max_length=8)]
 
 
-class LearnerSettings(Section):
-    """What every algorithm has. Each keeps its own, since a step costs each a different time."""
+class AlgorithmSettings(Section):
+    """An algorithm's section. Each has its own `steps`, since a step costs each a different time."""
+
+    steps: int = setting(1_000_000, "How long the whole run is, in the algorithm's own steps.", 1, MAX_RUN_STEPS)
+
+    def check(self, game: Game) -> None:
+        """Raise a `Refusal` if the algorithm, with these settings, cannot learn this game."""
+
+
+class LearnerSettings(AlgorithmSettings):
+    """What the algorithms that train a network on batches of games have in common."""
 
     steps: int = setting(3_000_000, "Decisions of the learner in the whole run.", 1000, MAX_RUN_STEPS)
     envs: int = setting(1024, "Games played side by side.", 1, MAX_ENVS)

@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Mapping
-from contextlib import closing
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from ..agents.agent import Agent
-from ..agents.lookup import make_agents
+from ..agents.lookup import make_agent, make_agents
 from ..envs.support.errors import Refusal
 from ..evaluation.match import play_match
 from ..evaluation.results.runs import is_run
@@ -16,8 +15,9 @@ from ..evaluation.statistics.intervals import Estimate
 from .algorithms import make_learner
 from .config import Config, Source, load_config
 from .learners.learner import Learner
-from .progress import Clock, Display, TensorBoardLog
+from .progress import Clock, Display
 from .run import Measurement, Run, check_folder, claimed, read_config, restore_checkpoint, save_checkpoint
+from .tensorboard_log import TensorBoardLog
 
 
 def train(
@@ -62,7 +62,7 @@ def plan_run(
 
 
 def carry_out(run: Run, *, resume: bool, progress: bool) -> None:
-    learner = make_learner(run.config)
+    learner = make_learner(run.config, make_agent(run.config.opponent, run.game))
     with claimed(run, resume):
         restore_checkpoint(run, learner)
         if not run.measurements or run.measurements[-1].steps < run.config.settings.steps:
@@ -71,7 +71,8 @@ def carry_out(run: Run, *, resume: bool, progress: bool) -> None:
 
 def _learn(run: Run, learner: Learner, progress: bool) -> None:
     config, clock = run.config, Clock(run)
-    with Display(run, clock, progress) as display, closing(TensorBoardLog(run)) as log:
+    log = TensorBoardLog(run)
+    with Display(run, clock, progress) as display:
         for checkpoint in range(1, config.checkpoints + 1):
             until = config.settings.steps * checkpoint // config.checkpoints
             if learner.steps >= until:

@@ -15,13 +15,15 @@ from multiprocessing.connection import Connection, wait
 
 from ...envs.engine.threads import core_count
 from ...envs.support.errors import needs_extra
+from ..algorithms import ALGORITHMS
 from .worker import ATTEMPTS, DIED, Endings, Job, work
 
 
 def in_processes(jobs: Sequence[Job], workers: int | None = None) -> Endings:
     """Train in the runs' own folders, so that a run that is stopped carries on from its last checkpoint."""
-    with needs_extra("train"):
-        importlib.metadata.version("sb3-contrib")
+    if any(ALGORITHMS[job.config["algorithm"]].needs_torch for job in jobs):
+        with needs_extra("train"):
+            importlib.metadata.version("sb3-contrib")
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # the workers fill the cores already
     workers = workers or max(1, core_count() // max(job.config["threads"] for job in jobs))
     waiting, deaths = deque(jobs), Counter[object]()

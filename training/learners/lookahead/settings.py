@@ -5,6 +5,8 @@ from typing import Self
 from pydantic import model_validator
 
 from ....agents.learned.lookahead import MAX_RAMPS
+from ....envs.game import Game
+from ....envs.support.errors import Refusal
 from ...settings import MAX_RUN_STEPS, LearnerSettings, setting
 
 MAX_LANDINGS = 2**15  # in one step of all games; each is followed by every legal action
@@ -24,6 +26,10 @@ class LookaheadSettings(LearnerSettings):
     final_exploration: float = setting(0.05, "Share of random actions at the end.", 0, 1)
     whim: float = setting(0.0, "Spread, in rewards, of a bonus that each game draws for each action.", 0, 1e6)
     final_whim: float = setting(0.0, "The same at the end.", 0, 1e6)
+
+    def check(self, game: Game) -> None:
+        if game.rules.restore is None:
+            raise Refusal(f"lookahead plays from states, and {game.name} cannot restore one from what a seat sees.")
 
     @model_validator(mode="after")
     def _fits_in_memory(self) -> Self:

@@ -5,9 +5,12 @@ from typing import Self
 from pydantic import model_validator
 
 from ....agents.learned.network import MAX_ONE_HOT, MAX_SPREAD
+from ....envs.game import Game
+from ....envs.support.errors import Refusal
 from ...settings import MAX_ENVS, MAX_RUN_STEPS, LearnerSettings, Section, setting
 
 MAX_STORED_STEPS = 2**22
+MAX_BUFFER_BYTES = 2**29
 
 
 class SelfPlay(Section):
@@ -34,6 +37,12 @@ class SB3Settings(LearnerSettings):
     @property
     def stored_steps(self) -> int:
         raise NotImplementedError
+
+    def check(self, game: Game) -> None:
+        step_bytes = 4 * (2 * len(game.observation_names) + len(game.action_names) + 8)
+        if self.stored_steps * step_bytes > MAX_BUFFER_BYTES:
+            key = "buffer_size" if isinstance(self, DQNSettings) else "envs × n_steps"
+            raise Refusal(f"{key} may be at most {MAX_BUFFER_BYTES // step_bytes:,} in this game, to fit in memory.")
 
 
 class A2CSettings(SB3Settings):

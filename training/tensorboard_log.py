@@ -1,0 +1,44 @@
+"""A run's figures, for TensorBoard. Where that is not installed nobody could read them, and none are written."""
+
+import io
+import time
+from collections.abc import Mapping
+from importlib.util import find_spec
+
+from ..envs.support.errors import Refusal
+from .run import Measurement, Run
+
+
+class TensorBoardLog:
+    """It appends to the file itself, since TensorBoard's writers fail in a thread of their own when the disk fills."""
+
+    def __init__(self, run: Run) -> None:
+        self._path = run.folder / "tensorboard" / f"events.out.tfevents.{time.time():.6f}.kostky"
+        self._first_step = run.measurements[-1].steps + 1 if run.measurements else 1
+
+    def add(self, measurement: Measurement, figures: Mapping[str, float]) -> None:
+        if find_spec("tensorboard") is None:
+            return
+        own = {"run/strength": measurement.strength, "run/seconds": measurement.seconds}
+        records = self._records(measurement.steps, own | dict(figures))
+        try:
+            self._path.parent.mkdir(exist_ok=True)
+            with self._path.open("ab") as file:
+                file.write(records)
+        except OSError as error:
+            raise Refusal(f"Cannot write {self._path}: {error.strerror or error}.") from error
+
+    def _records(self, step: int, figures: Mapping[str, float]) -> bytes:
+        from tensorboard.compat.proto.event_pb2 import Event, SessionLog
+        from tensorboard.summary.writer.record_writer import RecordWriter
+
+        values = [{"tag": name, "simple_value": value} for name, value in figures.items()]
+        events = [Event(step=step, summary={"value": values})]
+        if not self._path.exists():  # a start hides what an earlier sitting logged after its last checkpoint
+            start = Event(step=self._first_step, session_log=SessionLog(status=SessionLog.START))
+            events = [Event(file_version="brain.Event:2"), start, *events]
+        records = io.BytesIO()
+        for event in events:
+            event.wall_time = time.time()
+            RecordWriter(records).write(event.SerializeToString())
+        return records.getvalue()
