@@ -39,3 +39,13 @@ def nested(prefix: str, arrays: Arrays) -> Arrays:
 def part(prefix: str, arrays: Arrays) -> Arrays:
     """Undo `nested`."""
     return {name.removeprefix(f"{prefix}/"): array for name, array in arrays.items() if name.startswith(f"{prefix}/")}
+
+
+def copied(live: Arrays) -> Arrays:
+    return {name: array.copy() for name, array in live.items()}
+
+
+def fill(live: Arrays, saved: Arrays) -> None:
+    """Undo `copied`."""
+    for name, array in live.items():
+        array[...] = saved[name]

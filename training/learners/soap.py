@@ -1,50 +1,63 @@
-"""SOAP (Vyas and others, 2024), which torch lacks: Adam, run along the principal axes of each matrix's gradients.
+"""SOAP (Vyas and others, 2024): Adam, run along the principal axes of each matrix's gradients.
 
-Choosing between afterstates needs values far more precise than Adam reaches in the same time.
+Choosing between close actions needs networks far more precise than Adam reaches in the same time.
 """
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Sequence
 
-import torch
+import numpy as np
+
+from ...agents.learned.network import Arrays, Floats32
 
 _MOMENTUM, _MEMORY = 0.9, 0.99
 _AXES_LAST = 40  # steps
 _TINY = 1e-12  # added to gradients, or the averages of a dead unit decay into denormal floats, which are slow
 
 
-class Soap(torch.optim.Optimizer):
-    def __init__(self, parameters: Iterable[torch.nn.Parameter]) -> None:
-        super().__init__(parameters, {})
+class Soap:
+    """Changes its parameters in place. Along no axis is a step longer than `clip` times the rate."""
 
-    @torch.no_grad()
-    def descend(self, rate: float) -> None:
-        """Take a step against the gradients, and clear them."""
-        for parameter in self.param_groups[0]["params"]:
-            gradient, state = parameter.grad + _TINY, self.state[parameter]
-            parameter.grad = None
-            if not state:
-                state.update(step=torch.zeros(()), mean=torch.zeros_like(gradient), square=torch.zeros_like(gradient))
-            steps = int(state["step"].add_(1))
-            mean = state["mean"].lerp_(gradient, 1 - _MOMENTUM)
+    def __init__(self, parameters: Sequence[Floats32], clip: float = np.inf) -> None:
+        self._parameters, self._clip = parameters, clip
+        self._states = [_first_state(parameter) for parameter in parameters]
+
+    def arrays(self) -> Arrays:
+        """Return all that it remembers, as live views."""
+        return {f"{index}/{name}": array for index, state in enumerate(self._states) for name, array in state.items()}
+
+    def descend(self, gradients: Sequence[Floats32], rate: float) -> None:
+        for parameter, gradient, state in zip(self._parameters, gradients, self._states, strict=True):
+            gradient, mean = gradient + _TINY, state["mean"]
+            state["step"] += 1
+            mean += (1 - _MOMENTUM) * (gradient - mean)
             if gradient.ndim == 1:
-                direction = _scaled(mean, gradient, state)
+                direction = self._adam(mean, gradient, state)
             else:
-                left, right = _axes(gradient, state, "left", steps), _axes(gradient.T, state, "right", steps)
-                direction = left @ _scaled(left.T @ mean @ right, left.T @ gradient @ right, state) @ right.T
-            parameter.sub_(direction, alpha=rate * (1 - _MEMORY**steps) ** 0.5 / (1 - _MOMENTUM**steps))
+                left, right = _axes(gradient, state, "left"), _axes(gradient.T, state, "right")
+                direction = left @ self._adam(left.T @ mean @ right, left.T @ gradient @ right, state) @ right.T
+            parameter -= rate * direction
+
+    def _adam(self, mean: Floats32, gradient: Floats32, state: Arrays) -> Floats32:
+        square, steps = state["square"], int(state["step"])
+        square += (1 - _MEMORY) * (gradient * gradient - square)
+        direction: Floats32 = mean / (np.sqrt(square) + 1e-9)
+        direction *= (1 - _MEMORY**steps) ** 0.5 / (1 - _MOMENTUM**steps)
+        return direction.clip(-self._clip, self._clip, out=direction)
 
 
-def _scaled(mean: torch.Tensor, gradient: torch.Tensor, state: dict[str, Any]) -> torch.Tensor:
-    square: torch.Tensor = state["square"].lerp_(gradient.square(), 1 - _MEMORY)
-    return mean / square.sqrt().add_(1e-9)
+def _first_state(parameter: Floats32) -> Arrays:
+    state: Arrays = {"step": np.zeros(()), "mean": np.zeros_like(parameter), "square": np.zeros_like(parameter)}
+    if parameter.ndim == 2:
+        for side, size in zip(("left", "right"), parameter.shape, strict=True):
+            state |= {f"{side}_{name}": np.zeros((size, size), np.float32) for name in ("spread", "axes")}
+    return state
 
 
-def _axes(gradient: torch.Tensor, state: dict[str, torch.Tensor], side: str, steps: int) -> torch.Tensor:
+def _axes(gradient: Floats32, state: Arrays, side: str) -> Floats32:
     """Track how the rows of the gradients vary together, and return the eigenvectors of that."""
-    if steps == 1:
-        state[f"{side}_spread"] = torch.zeros(len(gradient), len(gradient))
-    spread = state[f"{side}_spread"].addmm_(gradient, gradient.T, beta=_MEMORY, alpha=1 - _MEMORY)
+    spread, axes, steps = state[f"{side}_spread"], state[f"{side}_axes"], int(state["step"])
+    spread *= _MEMORY
+    spread += (1 - _MEMORY) * gradient @ gradient.T
     if steps in (1, 2, 4, 8, 16) or steps % _AXES_LAST == 0:
-        state[f"{side}_axes"] = torch.linalg.eigh(spread.double()).eigenvectors.float().contiguous()
-    return state[f"{side}_axes"]
+        axes[:] = np.linalg.eigh(spread.astype(np.float64)).eigenvectors
+    return axes

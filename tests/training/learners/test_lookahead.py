@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 
 import kostky
 from kostky.agents.learned.agent_file import load_agent, save_agent
@@ -15,7 +14,6 @@ from kostky.envs.support.errors import Refusal
 from kostky.training.config import load_config
 from kostky.training.learners.lookahead.games import Games, throws
 from kostky.training.learners.lookahead.settings import LookaheadSettings
-from kostky.training.learners.soap import Soap
 
 GAMES = [
     kostky.make_game("jednicka", players=3, target=12),
@@ -167,18 +165,6 @@ def test_a_solo_race_is_learned_from_sampled_hands(tmp_path):
     learned, random = (kostky.exact_returns(run.game, [agent])[0] for agent in (run.agent, "random"))
     best = kostky.solve(run.game).value
     assert best - learned < 0.1 * (best - random)
-
-
-def test_soap_fits_badly_scaled_and_correlated_inputs():
-    generator = torch.Generator().manual_seed(0)
-    mixing = torch.linalg.qr(torch.randn(8, 8, generator=generator)).Q * torch.logspace(0, -2, 8)[:, None]
-    inputs, wanted = torch.randn(256, 8, generator=generator) @ mixing, torch.randn(3, 8, generator=generator)
-    weight = torch.nn.Parameter(torch.zeros(3, 8))
-    optimizer = Soap([weight])
-    for step in range(400):
-        (inputs @ (weight - wanted).T).square().mean().backward()
-        optimizer.descend(0.05 * (1 - step / 400))
-    assert weight.detach().numpy() == pytest.approx(wanted.numpy(), abs=0.02)
 
 
 def test_an_agent_survives_a_file_and_a_pickle(tmp_path):

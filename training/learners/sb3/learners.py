@@ -21,9 +21,9 @@ from ....envs.engine.terms import Terms
 from ....evaluation.match import play_match
 from ...config import Config
 from ..learner import linear, nested, part
-from ..torch_state import reproducibly, restore_torch, save_torch
 from .policy import InputsExtractor, QuickMaskablePolicy
 from .self_play import Pool
+from .torch_state import reproducibly, restore_torch, save_torch
 
 _NOT_FOR_SB3 = {"steps", "envs", "layers", "one_hot", "spread", "averaging", "final_learning_rate", "final_ent_coef"}
 

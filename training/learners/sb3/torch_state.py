@@ -6,10 +6,10 @@ from contextlib import contextmanager
 import numpy as np
 import torch
 
-from ...agents.learned.network import Arrays
-from ...envs.engine.streams import seed_key
-from ..config import Config
-from .learner import nested, part
+from ....agents.learned.network import Arrays
+from ...config import Config
+from ..learner import nested, part
+from ..reproducible import seed_from
 
 
 @contextmanager
@@ -18,7 +18,7 @@ def reproducibly(config: Config, steps: int) -> Iterator[int]:
 
     Yield the seed. The caller's generators and thread count are put back afterwards.
     """
-    seed = int(seed_key(f"learn from {steps}", config.seed))
+    seed = seed_from(config, steps)
     numpy_state, threads = np.random.get_state(), torch.get_num_threads()
     try:
         with torch.random.fork_rng(devices=[]):

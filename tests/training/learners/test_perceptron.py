@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+from kostky.envs.support.errors import Refusal
+from kostky.training.learners.perceptron import Perceptron
+from kostky.training.learners.soap import Soap
+
+
+@pytest.mark.parametrize("sizes", [[3, 2], [4, 6, 5, 1]])
+def test_gradients_are_the_slopes_of_the_network_that_agents_play_by(sizes):
+    rng, perceptron = np.random.default_rng(0), Perceptron(sizes, seed=0)
+    inputs, errors = (rng.standard_normal((7, size), np.float32) for size in (sizes[0], sizes[-1]))
+    assert perceptron(inputs) == pytest.approx(perceptron.network()(inputs), abs=1e-6)
+    parameters = [array for layer in perceptron.layers for array in layer]
+    for parameter, gradient in zip(parameters, perceptron.gradients(errors), strict=True):
+        for index in np.ndindex(parameter.shape):
+            before = (perceptron.network()(inputs) * errors).sum()
+            parameter[index] += 1e-3
+            assert ((perceptron.network()(inputs) * errors).sum() - before) / 1e-3 == pytest.approx(
+                gradient[index], abs=5e-3
+            )
+            parameter[index] -= 1e-3
+
+
+def test_soap_fits_badly_scaled_and_correlated_inputs():
+    rng = np.random.default_rng(0)
+    mixing = np.linalg.qr(rng.standard_normal((8, 8))).Q * np.logspace(0, -2, 8)[:, None]
+    inputs, wanted = rng.standard_normal((256, 8)) @ mixing, rng.standard_normal((3, 8))
+    weight = np.zeros((3, 8), np.float32)
+    optimizer = Soap([weight])
+    for step in range(400):
+        gradient = (weight - wanted) @ inputs.T @ inputs / len(inputs)
+        optimizer.descend([gradient.astype(np.float32)], 0.05 * (1 - step / 400))
+    assert weight == pytest.approx(wanted, abs=0.02)
+
+
+def test_a_clipped_step_is_no_longer_than_the_clip():
+    free, clipped = np.zeros(1, np.float32), np.zeros(1, np.float32)
+    Soap([free]).descend([np.ones(1, np.float32)], 0.1)
+    Soap([clipped], clip=0.5).descend([np.ones(1, np.float32)], 0.1)
+    assert [*free, *clipped] == pytest.approx([-0.1, -0.05])
+
+
+def test_errors_that_are_no_numbers_are_refused():
+    perceptron = Perceptron([2, 1], seed=0)
+    with pytest.raises(Refusal, match="learning rate is too high"):
+        perceptron.descend(perceptron(np.full((3, 2), np.nan, np.float32)), 0.1)
