@@ -24,6 +24,7 @@ def list_games() -> list[str]:
 def add(rules: "Rules") -> None:
     if not (rules.name.isascii() and rules.name.isidentifier() and rules.name.islower()):
         raise Refusal(f"A game's name is written like two_dice_pig, not {quote(rules.name)}.")
+    _check_descriptions(rules)
     for name in list_games():
         if plain_name(name) == plain_name(rules.name) and name not in _registered.keys() & {rules.name}:
             raise Refusal(f"There is a game called {name} already.")
@@ -53,6 +54,12 @@ def reference(rules: "Rules") -> str:
 
 def environment_id(name: str, version: int = 0) -> str:
     return f"kostky/{name.title().replace('_', '')}-v{version}"
+
+
+def _check_descriptions(rules: "Rules") -> None:
+    given, count = rules.action_descriptions, len(rules.actions)
+    if not isinstance(given, tuple) or len(given) not in (0, count) or not all(isinstance(text, str) for text in given):
+        raise Refusal(f"action_descriptions must be a tuple of {count} strings, one an action, not {quote(given)}.")
 
 
 def _find(wanted: str) -> "Rules | None":

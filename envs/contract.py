@@ -4,7 +4,7 @@ Rules own no randomness. A state says either "`dice_to_throw` dice must land" or
 then calls `land` or `act`. In every rule `s` is the state, `o` the options and `v` a seat's view.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -34,6 +34,8 @@ class Secrets:
     is_private: Callable[[Any, Any], bool]  # (s, o): only `s.seat` sees the coming action or dice
     redraw: Callable[[Any, Any, int, np.random.Generator], None]  # (s, o, seat, rng): all that the seat cannot see
     recall: Callable[[Any, Any, int], Hashable]  # (s, o, seat): what the seat remembers beyond its view
+    # (s, o, seat): in words, what `recall` holds and `describe` does not show. Without it, text quotes `recall`.
+    tell: Callable[[Any, Any, int], Sequence[str]] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +52,7 @@ class Rules:
     state: type[GameState]
     view: type
     actions: tuple[str, ...]
+    action_descriptions: tuple[str, ...] = ()  # what each action does, in plain words
     action_count: Callable[[Any], int] | None = None  # (o): these options use only the first so many actions
     # A state's key is the view of `s.seat` and these state fields: secrets, and what only matters while dice are due.
     unseen: tuple[str, ...] = ()
