@@ -1,6 +1,7 @@
 """What a game shows, free of how it is drawn. Titles, totals and whose turn it is are added for every game."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 HIDDEN = 0  # the face of a die that the viewer may not see
 ONLOOKER = -1  # a viewer who holds no seat, and sees nothing secret
@@ -21,6 +22,8 @@ class DiceRow:
     label: str
     faces: tuple[int, ...]
     symbols: tuple[Symbol, ...] = ()  # for faces 1 to 6, in place of pips
+    # Lets a person choose among `Scene.actions` by pointing at these dice: those that an action names, or the rest.
+    pointing: Literal["named", "rest"] | None = None
 
 
 @dataclass(frozen=True)
@@ -38,3 +41,4 @@ class Scene:
     notes: tuple[str, ...] = ()
     panels: tuple[Panel, ...] = ()  # none, or one a seat
     sheet: tuple[tuple[str, tuple[str, ...]], ...] = ()  # rows of a label and one cell a seat
+    actions: tuple[DiceRow, ...] = ()  # the dice that an action names, with the action as the label; legal or not
