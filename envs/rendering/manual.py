@@ -12,7 +12,7 @@ from .text import full_title, group_actions
 
 def manual_page(game: Game, picture: str = "") -> str:
     """Return the page for a game with these options. `picture` is the address of an image to show."""
-    rules = game.rules
+    rules, view = game.rules, game.machine.rules.view  # an option may add to the view
     low, high = player_range(rules)
     parts = [
         f"# {full_title(rules)}",
@@ -22,13 +22,13 @@ def manual_page(game: Game, picture: str = "") -> str:
         "## Options",
         _table(("option", "default", "values", "meaning"), _options(rules)),
         "## Actions",
-        _table(("index", "actions"), _actions(game)),
+        _table(("index", "actions", "meaning"), _actions(game)),
         "## Observation",
         f"`{game!r}` has {len(game.observation_names)} features, in this order. An observation holds each value "
         "divided by its unit,\nand `game.features(observation)` undoes that. Ranges and units follow the options.",
-        _table(("feature", "range", "unit", "meaning"), _features(game, rules.view)),
+        _table(("feature", "range", "unit", "meaning"), _features(game, view)),
         "These come once a seat: first the observer's own, then the next seat's with `_next1` added, and so on.",
-        _table(("feature", "range", "unit", "meaning"), _features(game, player_of(rules.view))),
+        _table(("feature", "range", "unit", "meaning"), _features(game, player_of(view))),
     ]
     return "\n\n".join(filter(None, parts)) + "\n"
 
@@ -50,11 +50,15 @@ def _options(rules: Rules) -> Iterable[Sequence[str]]:
 
 
 def _actions(game: Game) -> Iterable[Sequence[str]]:
-    first = 0
+    first, descriptions = 0, game.rules.action_descriptions
     for verb, arguments in group_actions(game.action_names):
         count = max(len(arguments), 1)
         indexes = f"{first} to {first + count - 1}" if count > 1 else str(first)
-        yield indexes, f"`{verb}:` + {', '.join(arguments)}" if count > 1 else f"`{game.action_names[first]}`"
+        name, meaning = game.action_names[first], descriptions[first] if descriptions else ""
+        if count > 1:
+            yield indexes, f"`{verb}:` + {', '.join(arguments)}", meaning and f"`{name}`: {meaning} And so on."
+        else:
+            yield indexes, f"`{name}`", meaning
         first += count
 
 

@@ -18,6 +18,8 @@ class Position(Protocol):
     records: Any
 
     @property
+    def record(self) -> Any: ...
+    @property
     def seat(self) -> int: ...
     @property
     def dice_to_throw(self) -> int: ...
@@ -26,6 +28,7 @@ class Position(Protocol):
     @property
     def scores(self) -> tuple[int, ...]: ...
     def scene(self, seat: int | None = None) -> Scene: ...
+    def legal_actions(self) -> list[int]: ...
 
 
 def as_text(state: Position, seat: int | None = None) -> str:
@@ -42,7 +45,7 @@ def as_text(state: Position, seat: int | None = None) -> str:
     marked, mark = highlighted(state), "*" if state.is_over else ">"
     width = max(len(str(score)) for score in state.scores)
     for other, score, panel in zip(seats, state.scores, scene.panels or [Panel() for _ in seats], strict=True):
-        lines.append(f"{mark if other in marked else ' '} Seat {other}: {score:>{width}}   {_in_words(panel)}")
+        lines.append(f"{mark if other in marked else ' '} Seat {other}: {score:>{width}}   {name_panel(panel)}")
     return "\n".join(line.rstrip() for line in lines)
 
 
@@ -83,6 +86,11 @@ def name_faces(faces: Sequence[int], symbols: Sequence[Symbol] = ()) -> str:
     return " ".join("?" if face == HIDDEN else names[face - 1] for face in faces)
 
 
+def name_panel(panel: Panel) -> str:
+    stones = [f"{stone.name} ×{panel.stones.count(stone)}" for stone in dict.fromkeys(panel.stones)]
+    return "; ".join([*panel.notes, *stones, *([panel.drawing.name] if panel.drawing else [])])
+
+
 def _die(face: int) -> list[str]:
     places = "    ?    " if face == HIDDEN else ["●" if place in PIP_PLACES[face] else " " for place in range(9)]
     return ["┌───────┐", *(f"│ {' '.join(places[start : start + 3])} │" for start in (0, 3, 6)), "└───────┘"]
@@ -92,8 +100,3 @@ def _sheet(rows: Sequence[tuple[str, Sequence[str]]]) -> list[str]:
     left = max(len(label) for label, _ in rows)
     width = max(len(cell) for _, cells in rows for cell in cells)
     return [label.ljust(left) + "".join(f" {cell or '.':>{width}}" for cell in cells) for label, cells in rows]
-
-
-def _in_words(panel: Panel) -> str:
-    stones = [f"{stone.name} ×{panel.stones.count(stone)}" for stone in dict.fromkeys(panel.stones)]
-    return "; ".join([*panel.notes, *stones, *([panel.drawing.name] if panel.drawing else [])])

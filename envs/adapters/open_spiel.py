@@ -1,0 +1,231 @@
+"""A game as OpenSpiel sees it: chance nodes, information states and returns at the end."""
+
+import hashlib
+import json
+from functools import cache
+from typing import Any, ClassVar
+from urllib.parse import quote, unquote
+
+import numpy as np
+
+from ..contract import Rules
+from ..dice import FIRST_HAND, HANDS, PROBABILITY
+from ..engine.terms import Terms
+from ..game import Game
+from ..limits import MAX_STEPS
+from ..rendering.manual import player_range
+from ..rendering.narration import name_move
+from ..rendering.text import full_title, name_faces
+from ..state import State
+from ..support.errors import Refusal, needs_extra, whole_number
+
+with needs_extra("openspiel"):
+    import pyspiel
+
+_CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL)
+_ENCODED = "~"  # starts a parameter that OpenSpiel's game strings could not hold as it is
+_ANY_SCORE = 2.0**31  # rules declare no bound on a total, but keep it in 32 bits
+
+
+def as_open_spiel(game: Game, max_steps: int) -> "OpenSpielGame":
+    """Also register the game, since OpenSpiel finds a serialised one by its name."""
+    made = _game_class(game.rules)(_parameters(game, max_steps))
+    defaults = _parameters(Game(game.rules, {}), Terms.max_steps)
+    pyspiel.register_game(_game_type(game, defaults), type(made))
+    return made
+
+
+class OpenSpielGame(pyspiel.Game):  # type: ignore[misc]
+    rules: ClassVar[Rules]
+
+    def __init__(self, parameters: dict[str, Any]) -> None:
+        options = {name: _decoded(value) for name, value in parameters.items()}
+        self.max_steps = whole_number("max_steps", options.pop("max_steps"), 1, MAX_STEPS)
+        self.game = game = Game(self.rules, options)
+        self.first_records = game.new_state().records.tobytes()
+        if game.players > 1:
+            lowest, highest = -1 / (game.players - 1), 1.0
+        else:
+            lowest, highest = (-self.max_steps, 0.0) if self.rules.race else (-_ANY_SCORE, _ANY_SCORE)
+        info = pyspiel.GameInfo(
+            num_distinct_actions=len(game.action_names),
+            max_chance_outcomes=len(HANDS),
+            num_players=game.players,
+            min_utility=lowest,
+            max_utility=highest,
+            utility_sum=0.0 if game.players > 1 else None,
+            max_game_length=self.max_steps,
+        )
+        parameters = _parameters(game, self.max_steps)
+        super().__init__(_game_type(game, parameters), info, parameters)
+
+    def new_initial_state(self) -> "OpenSpielState":
+        return OpenSpielState(self)
+
+    def make_py_observer(self, kind: Any = None, params: Any = None) -> "_Observer":
+        if not isinstance(kind, pyspiel.IIGObservationType):  # C++ leaves the kind out, and passes the parameters first
+            kind, params = pyspiel.IIGObservationType(perfect_recall=False), kind or params
+        is_a_seats_own = self.rules.secrets is None or kind.private_info == pyspiel.PrivateInfoType.SINGLE_PLAYER
+        if params or not (kind.public_info and is_a_seats_own):
+            raise Refusal("An observer sees what is public and one seat's secrets, and takes no parameters.")
+        return _Observer(self.game, kind.perfect_recall)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return as_open_spiel, (self.game, self.max_steps)
+
+
+class OpenSpielState(pyspiel.State):  # type: ignore[misc]
+    """A chance action is an index into `HANDS`. Every clone deep-copies the attributes, so they are kept light."""
+
+    def __init__(self, game: OpenSpielGame) -> None:
+        super().__init__(game)
+        self._records = game.first_records
+        self._steps = 0
+        self._seen = ("",) * game.game.players  # with secrets: all that each seat has seen, a line a move
+        self._player = self._next_player(game, _state_of(game.game, self._records))
+
+    @property
+    def game_state(self) -> State:
+        """A copy of the true state, secrets included."""
+        return _state_of(self.get_game().game, self._records)
+
+    def current_player(self) -> int:
+        return self._player
+
+    def is_terminal(self) -> bool:
+        return self._player == _TERMINAL
+
+    def returns(self) -> list[float]:
+        return list(self.game_state.returns) if self.is_terminal() else [0.0] * len(self._seen)
+
+    def chance_outcomes(self) -> list[tuple[int, float]]:
+        return list(_outcomes(self.game_state.dice_to_throw if self._player == _CHANCE else 0))
+
+    def recalled(self, seat: int) -> str:
+        """Return a seat's information state, with the perfect recall that OpenSpiel's algorithms assume."""
+        has_secrets = self.get_game().rules.secrets is not None
+        return f"Seat {seat} saw:\n{self._seen[seat] if has_secrets else self.history_str()}"
+
+    def _legal_actions(self, player: int) -> list[int]:
+        return self.game_state.legal_actions()
+
+    def _apply_action(self, action: int) -> None:
+        if self.is_terminal():
+            raise Refusal("The game is over.")
+        game, state = self.get_game(), self.game_state
+        move: str | tuple[int, ...]
+        if self._player == _CHANCE:
+            move = HANDS[whole_number("A chance action", action, 1, len(HANDS) - 1)]
+            state.land(move)
+        else:
+            state.apply(action)
+            move = game.game.action_names[action]
+            self._steps += 1
+        if game.rules.secrets is not None:
+            before = self.game_state
+            self._seen = tuple(
+                f"{seen}{name_move(before, move, seat)} #{_digest(state, seat)}\n"
+                for seat, seen in enumerate(self._seen)
+            )
+        self._records, self._player = state.records.tobytes(), self._next_player(game, state)
+
+    def _next_player(self, game: OpenSpielGame, state: State) -> int:
+        # A turn may need no decision, and a solo race's lowest return counts turns.
+        out_of_turns = game.game.players == 1 and game.rules.race and state.records["turns"][0] >= game.max_steps
+        if state.is_over or out_of_turns:
+            return _TERMINAL
+        if state.dice_to_throw:
+            return _CHANCE
+        return _TERMINAL if self._steps >= game.max_steps else state.seat
+
+    def _action_to_string(self, player: int, action: int) -> str:
+        return name_faces(HANDS[action]) if player == _CHANCE else str(self.get_game().game.action_names[action])
+
+    def __str__(self) -> str:
+        state = self.game_state
+        return f"{state}\n{state.key()}"  # some algorithms tell states apart by this text
+
+    def __deepcopy__(self, memo: object) -> Any:
+        return self.clone()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _replayed, (self.get_game(), self.history())
+
+
+class _Observer:
+    """What OpenSpiel asks of an observer. Perfect recall has no bounded size, so it has no tensor."""
+
+    def __init__(self, game: Game, perfect_recall: bool) -> None:
+        self.tensor = None if perfect_recall else np.zeros(len(game.observation_names), np.float32)
+        self.dict = {} if perfect_recall else {"observation": self.tensor}
+
+    def set_from(self, state: OpenSpielState, player: int) -> None:
+        if self.tensor is not None:
+            self.tensor[:] = state.game_state.observation(player)
+
+    def string_from(self, state: OpenSpielState, player: int) -> str:
+        return state.recalled(player) if self.tensor is None else state.game_state.text(player)
+
+
+@cache
+def _game_class(rules: Rules) -> type[OpenSpielGame]:
+    """OpenSpiel's registry outlives the interpreter, and crashes at exit if it holds a function and not a class."""
+    return type(OpenSpielGame.__name__, (OpenSpielGame,), {"rules": rules})
+
+
+def _game_type(game: Game, parameters: dict[str, Any]) -> Any:
+    rules, kinds = game.rules, pyspiel.GameType
+    fewest, most = player_range(rules)
+    return kinds(
+        short_name=f"kostky_{rules.name}" + (f"_v{rules.version}" if rules.version else ""),
+        long_name=full_title(rules),
+        dynamics=kinds.Dynamics.SEQUENTIAL,
+        chance_mode=kinds.ChanceMode.EXPLICIT_STOCHASTIC,
+        information=kinds.Information.IMPERFECT_INFORMATION if rules.secrets else kinds.Information.PERFECT_INFORMATION,
+        utility=kinds.Utility.ZERO_SUM if game.players > 1 else kinds.Utility.GENERAL_SUM,
+        reward_model=kinds.RewardModel.TERMINAL,
+        max_num_players=most,
+        min_num_players=fewest,
+        provides_information_state_string=True,
+        provides_information_state_tensor=False,
+        provides_observation_string=True,
+        provides_observation_tensor=True,
+        parameter_specification=parameters,
+    )
+
+
+def _parameters(game: Game, max_steps: int) -> dict[str, Any]:
+    schemas = game.rules.options.model_json_schema()["properties"]
+
+    def encoded(name: str, value: Any) -> Any:
+        is_word = isinstance(value, str) and value.isidentifier() and value.lower() not in ("true", "false")
+        if is_word or schemas[name].get("type") in ("integer", "boolean"):
+            return value
+        return _ENCODED + quote(json.dumps(value), safe="")
+
+    return {name: encoded(name, value) for name, value in game.options.items()} | {"max_steps": max_steps}
+
+
+def _decoded(value: Any) -> Any:
+    return json.loads(unquote(value[1:])) if isinstance(value, str) and value.startswith(_ENCODED) else value
+
+
+def _state_of(game: Game, records: bytes) -> State:
+    return State(game, np.frombuffer(bytearray(records), game.machine.state_dtype))
+
+
+@cache
+def _outcomes(dice: int) -> tuple[tuple[int, float], ...]:
+    return tuple((hand, float(PROBABILITY[hand])) for hand in range(FIRST_HAND[dice], FIRST_HAND[dice + 1]) if dice)
+
+
+def _digest(state: State, seat: int) -> str:
+    """Sum up what a seat sees after a move, which may have uncovered an earlier secret."""
+    return hashlib.blake2b(repr((state.information_state(seat), state.scene(seat))).encode(), digest_size=8).hexdigest()
+
+
+def _replayed(game: OpenSpielGame, history: list[int]) -> OpenSpielState:
+    state = game.new_initial_state()
+    for action in history:
+        state.apply_action(action)
+    return state

@@ -1,0 +1,35 @@
+"""What each action does, in the order of `ACTIONS`."""
+
+from .runes import RUNES, SCORING_RUNES
+
+_DUELS = (
+    "a contest of dice for 2 points, which your rival may refuse",
+    "a contest of dice for 2 points",
+    "a guess at your rival's secret hand, for 1 point",
+    "a contest of dice for 1 or 2 points",
+    "throwing in turns, you first, until a FEHU wins 1 point",
+    "guessing each other's secret die, for 1 point",
+    "a contest of dice for 2 points",
+    "a contest of dice for yggdrasil_points",
+)
+DESCRIPTIONS = (
+    "Throw your dice. If nothing can be saved or changed, the turn's points are lost.",
+    "Bank the turn's points, and end the turn.",
+    "Spend a defence stone to bring back a withheld die.",
+    "Spend an attack stone to withhold a die from the next seat's coming turn.",
+    "Spend an attack stone to destroy a defence stone of the next seat.",
+    *(f"Set {RUNES[rune].upper()} aside: open a group, or double its worth." for rune in SCORING_RUNES),
+    "Rethrow one NAUTHIZ, without risk.",
+    *(f"Rethrow one NAUTHIZ together with one {rune.upper()}, without risk." for rune in RUNES),
+    "Let the change go ahead.",
+    "Spend an attack stone to stop the change.",
+    "Spend a defence stone to change after all.",
+    "Give up the change, which spends that NAUTHIZ.",
+    "Take an attack stone from the next seat.",
+    "Take a defence stone from the next seat.",
+    *(f"Challenge the next seat to {duel}." for duel in _DUELS),
+    "Accept Thór's contest of dice, for 2 points.",
+    "Refuse Thór's contest, so that nobody scores.",
+    *(f"Pull away the {hand} hand in secret, or as the challenger slap it." for hand in ("left", "right")),
+    *(f"Guess that your rival's secret die shows {rune.upper()}." for rune in RUNES),
+)
