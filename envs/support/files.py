@@ -1,5 +1,6 @@
 """Writing files so that a crash or a full disk loses nothing, and reading them within limits."""
 
+import errno
 import json
 import os
 import uuid
@@ -8,7 +9,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from .errors import Refusal, quote
+from .errors import Refusal, printable, quote
+from .progress import logger
+
+_NO_LOCKS = {errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP, errno.EINVAL}
 
 
 @contextmanager
@@ -33,6 +37,28 @@ def write_file(path: Path, content: str | bytes) -> None:
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
+@contextmanager
+def locked(path: Path, wait: float) -> Iterator[None]:
+    """Hold a lock file, which dies with the process. Raise TimeoutError after `wait` seconds; -1 waits for ever.
+
+    Some clusters' file systems have no locks, and there the work goes ahead without one.
+    """
+    from filelock import FileLock  # slow to import
+
+    lock = FileLock(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        lock.acquire(timeout=wait)
+    except (OSError, NotImplementedError) as error:
+        if isinstance(error, OSError) and error.errno not in _NO_LOCKS:
+            raise
+        logger.warning(f"the file system has no locks, so keep other processes out of {printable(str(path.parent))}.")
+    try:
+        yield
+    finally:
+        lock.release()
+
+
 def read_file(path: Path, what: str, max_bytes: int) -> bytes:
     try:
         with path.open("rb") as file:
@@ -45,25 +71,28 @@ def read_file(path: Path, what: str, max_bytes: int) -> bytes:
 
 
 def read_json(path: Path, what: str, max_bytes: int, max_values: int = 10**6) -> Any:
+    return parse_json(read_file(path, what, max_bytes), f"The {what} {path}", max_values)
+
+
+def parse_json(content: bytes, subject: str, max_values: int = 10**6) -> Any:
     """Read strict JSON: no NaN, no infinity and no key twice."""
 
     def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         fields = {}
         for name, value in pairs:
             if name in fields:
-                raise Refusal(f"The {what} {path} gives {quote(name)} twice.")
+                raise Refusal(f"{subject} gives {quote(name)} twice.")
             fields[name] = value
         return fields
 
-    content = read_file(path, what, max_bytes)
     if not content.strip():
-        raise Refusal(f"The {what} {path} is empty.")
+        raise Refusal(f"{subject} is empty.")
     if content.count(b",") > max_values:
-        raise Refusal(f"The {what} {path} holds more than the limit of {max_values:,} values.")
+        raise Refusal(f"{subject} holds more than the limit of {max_values:,} values.")
     try:
         return json.loads(content, object_pairs_hook=without_repeats, parse_constant=int)
     except Refusal:
         raise
     except (ValueError, RecursionError) as error:  # also bytes that are not text, an endless number or endless nesting
         place = f": see line {error.lineno}, column {error.colno}" if isinstance(error, json.JSONDecodeError) else ""
-        raise Refusal(f"The {what} {path} is cut short, or is not JSON{place}.") from None
+        raise Refusal(f"{subject} is cut short, or is not JSON{place}.") from None

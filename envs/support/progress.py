@@ -5,8 +5,11 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 Progress = Callable[[float], None]  # is told the share of the work that is done
+# Is told each task and share of this thread, to show them somewhere else. It may raise to stop the work.
+listener: ContextVar[Callable[[str, float], None]] = ContextVar("listener", default=lambda task, share: None)
 
 _QUIET_SECONDS = 3.0
 _SECONDS_A_LINE = 15.0  # in a log; a terminal redraws one line
@@ -28,7 +31,7 @@ logger.setLevel(logger.level or logging.INFO)
 
 @contextmanager
 def reporting(task: str) -> Iterator[Progress]:
-    started = time.monotonic()
+    started, listen = time.monotonic(), listener.get()
     redraws = logger.isEnabledFor(logging.INFO) and sys.stderr and sys.stderr.isatty()
     due, shown, status = started + _QUIET_SECONDS, False, "stopped"
 
@@ -37,6 +40,7 @@ def reporting(task: str) -> Iterator[Progress]:
 
     def progress(share: float) -> None:
         nonlocal due, shown
+        listen(task, abs(share))
         if time.monotonic() >= due:
             if redraws:
                 print(f"kostky: {line(f'{abs(share):4.0%}')}", end="\r", file=sys.stderr, flush=True)
