@@ -5,6 +5,7 @@ Scalars follow YAML 1.2 and not PyYAML's 1.1, in which 3e-4 is text, 010 is eigh
 
 import codecs
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -21,19 +22,20 @@ _DIGITS = r"[0-9]{1,30}(_[0-9]{1,30}){0,10}"
 _INTEGER = re.compile(rf"[-+]?{_DIGITS}")
 _FLOAT = re.compile(rf"[-+]?({_DIGITS}(\.({_DIGITS})?)?|\.{_DIGITS})([eE][-+]?[0-9]+)?")
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
-_UNTAGGED = "untagged"
+_PLAIN, _STANDARD = "plain", "tag:yaml.org,2002:"
+_TAGS = ("float", "int", "bool", "str", "null", "seq", "map")
 
 
 def read_yaml(path: Path, what: str) -> dict[str, Any]:
     """Return the mapping that a file holds. `what` names the kind of file in refusals."""
     content = read_file(path, what, MAX_BYTES)
     try:
-        root = yaml.compose(_decoded(content), _Loader)
-        if root is None:
+        values = yaml.load(_decoded(content), _Loader)
+        if values is None:
             raise Refusal("It is empty.")
-        if not isinstance(root, yaml.MappingNode):
+        if not isinstance(values, dict):
             raise Refusal("It must consist of lines like `key: value`.")
-        return _Builder().mapping(root, 0)
+        return values
     except (Refusal, yaml.YAMLError, RecursionError) as error:
         raise Refusal(f"Cannot read the {what} {path}. {_explained(error)}") from error
 
@@ -46,36 +48,54 @@ def scalar(text: str) -> Any:
     return float(number) if _FLOAT.fullmatch(number) else _WORDS.get(text.lower(), text)
 
 
-class _Loader(yaml.BaseLoader):
-    def resolve(self, *_: object) -> str:
-        return _UNTAGGED
+class _Loader(yaml.SafeLoader):
+    """PyYAML resolves aliases, merge keys and standard tags, once the document is known to be of a sane size."""
+
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
+        is_plain = kind is yaml.ScalarNode and implicit[0] and value != "<<"
+        return _PLAIN if is_plain else super().resolve(kind, value, implicit)  # type: ignore[no-untyped-call]
+
+    def construct_document(self, node: yaml.Node) -> Any:
+        for count, depth in enumerate(_checked_nodes(node, 0)):
+            if count >= MAX_VALUES or depth > MAX_DEPTH:
+                raise Refusal(f"It passes the limit of {MAX_VALUES:,} values or {MAX_DEPTH} levels, aliases included.")
+        return super().construct_document(node)  # type: ignore[no-untyped-call]
+
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        if node.tag == _PLAIN:
+            return scalar(node.value)
+        if node.tag.removeprefix(_STANDARD) not in _TAGS:
+            tags = ", ".join(f"!!{tag}" for tag in _TAGS)
+            raise Refusal(
+                f"Line {_line(node)} has the tag {quote(node.tag)}. Apart from {tags}, tags are not supported."
+            )
+        try:
+            if node.tag == f"{_STANDARD}int" and isinstance(number := scalar(node.value), int):
+                return number  # PyYAML would read 010 as eight
+            return super().construct_object(node, deep)  # type: ignore[no-untyped-call]
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            if isinstance(error, Refusal):
+                raise
+            tag = node.tag.removeprefix(_STANDARD)
+            raise Refusal(f"The value on line {_line(node)} does not fit its tag !!{tag}.") from None
 
 
-class _Builder:
-    def __init__(self) -> None:
-        self._values = 0
-
-    def value(self, node: yaml.Node, depth: int) -> Any:
-        self._values += 1
-        if self._values > MAX_VALUES or depth > MAX_DEPTH:
-            raise Refusal(f"It passes the limit of {MAX_VALUES:,} values or {MAX_DEPTH} levels, aliases included.")
-        if node.tag != _UNTAGGED:
-            raise Refusal(f"Line {_line(node)} has the tag {quote(node.tag)}, and tags are not supported.")
-        if isinstance(node, yaml.ScalarNode):
-            return node.value if node.style else scalar(node.value)
-        if isinstance(node, yaml.MappingNode):
-            return self.mapping(node, depth)
-        return [self.value(item, depth + 1) for item in node.value]
-
-    def mapping(self, node: yaml.MappingNode, depth: int) -> dict[str, Any]:
-        mapping: dict[str, Any] = {}
+def _checked_nodes(node: yaml.Node, depth: int) -> Iterator[int]:
+    """Yield the depth of each value. Keys must be words, given once, and are kept as text."""
+    yield depth
+    if isinstance(node, yaml.SequenceNode):
+        for item in node.value:
+            yield from _checked_nodes(item, depth + 1)
+    elif isinstance(node, yaml.MappingNode):
+        keys = set()
         for key, value in node.value:
             if not isinstance(key, yaml.ScalarNode):
                 raise Refusal(f"The key on line {_line(key)} must be a word.")
-            if key.value in mapping:
+            if key.value in keys:
                 raise Refusal(f"Line {_line(key)} gives the key {quote(key.value)} a second time.")
-            mapping[key.value] = self.value(value, depth + 1)
-        return mapping
+            keys.add(key.value)
+            key.tag = f"{_STANDARD}str" if key.tag == _PLAIN else key.tag
+            yield from _checked_nodes(value, depth + 1)
 
 
 def _line(node: yaml.Node) -> int:
