@@ -1,15 +1,20 @@
 """A sweep's workers as tasks on a Ray cluster. Runs come back as bytes, so the nodes need no shared disk."""
 
+import atexit
 import logging
 import os
+import shutil
+import site
 import socket
 import sys
 import tempfile
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+from unittest import mock
 from urllib.parse import urlsplit
 
 from ...envs.support.errors import Refusal, needs_extra, quote
@@ -21,8 +26,11 @@ from .worker import ATTEMPTS, DIED, Endings, Job, work
 
 with needs_extra("ray"):
     import ray
+    from ray._private import ray_constants, services
 
 Files = dict[str, bytes]
+
+_HOMES = ("HOME", "USERPROFILE")
 
 
 def on_ray(jobs: Sequence[Job], workers: int | None = None, address: str | None = None) -> Endings:
@@ -43,24 +51,42 @@ def on_ray(jobs: Sequence[Job], workers: int | None = None, address: str | None 
 
 
 def _connect(address: str | None, modules: Sequence[str]) -> None:
-    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     own = _not_installed(modules)
+    settings = {"include_dashboard": False, "log_to_driver": False, "logging_level": logging.ERROR}
+    runtime: dict[str, Any] = {"py_modules": own} if own else {}
     try:
-        _knock(address or os.environ.get("RAY_ADDRESS", ""))
-        ray.init(
-            address,
-            runtime_env={"py_modules": own} if own else None,
-            include_dashboard=False,
-            log_to_driver=False,
-            logging_level=logging.ERROR,
-        )
+        place = address or os.environ.get("RAY_ADDRESS") or services.find_bootstrap_address(None) or "local"
+        if place == "local":
+            runtime["env_vars"] = {name: os.environ[name] for name in _HOMES if name in os.environ}
+            with _kept_at_home():  # looking for TPUs would ask a metadata server too
+                ray.init("local", runtime_env=runtime, resources={"TPU": 0}, **settings)
+        else:
+            _knock(place)
+            ray.init(address, runtime_env=runtime or None, **settings)
     except (OSError, ValueError, RuntimeError, ImportError, ray.exceptions.RayError) as error:
         raise Refusal(f"Cannot connect to Ray{f' at {quote(address)}' if address else ''}: {error}") from error
 
 
+@contextmanager
+def _kept_at_home() -> Iterator[None]:
+    """While a Ray of our own starts, close each of its ways out of the machine."""
+    home = Path(tempfile.mkdtemp(prefix="kostky-ray-"))
+    atexit.register(shutil.rmtree, home, ignore_errors=True)
+    # Without this file in its home, Ray asks the clouds' metadata servers where it runs, even with reporting off.
+    (home / "ray_bootstrap_config.yaml").write_text("{}")
+    variables = dict.fromkeys(_HOMES, str(home)) | {
+        "PYTHONUSERBASE": site.getuserbase(),  # packages in the real home stay in reach
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_USAGE_STATS_REPORT_URL": "",
+        ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR: "0",  # take the loopback address, and seek no route to 8.8.8.8
+    }
+    with mock.patch.dict(os.environ, variables), mock.patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False):
+        yield
+
+
 def _knock(address: str) -> None:
     """Ray itself would retry a wrong address for minutes."""
-    if address not in ("", "auto", "local"):
+    if address != "auto":
         place = urlsplit(address if "://" in address else f"//{address}")
         if place.hostname and place.port:
             socket.create_connection((place.hostname, place.port), timeout=10).close()

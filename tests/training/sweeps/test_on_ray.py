@@ -1,0 +1,45 @@
+"""Ray's own functions, run against mocks: no Ray is started here, and nothing is sent."""
+
+import os
+from unittest import mock
+
+import pytest
+
+pytestmark = pytest.mark.integration
+
+
+@pytest.fixture
+def ways_out(monkeypatch, tmp_path):
+    """Return a function that takes the steps of Ray's start which can leave the machine, and lists those that would."""
+    from ray._common.usage import usage_lib
+    from ray._private import ray_constants, services
+
+    for name, value in {"HOME": str(tmp_path), "RAY_TMPDIR": str(tmp_path), "RAY_USAGE_STATS_ENABLED": "1"}.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.delenv("RAY_ADDRESS", raising=False)
+    monkeypatch.setattr(ray_constants, "ENABLE_RAY_CLUSTER", True)
+
+    def taken():
+        with (
+            mock.patch.object(usage_lib, "get_cloud_from_metadata_requests", return_value="") as probe,
+            mock.patch.object(services, "node_ip_address_from_perspective") as route,
+        ):
+            usage_lib.get_cluster_config_to_report(os.path.expanduser("~/ray_bootstrap_config.yaml"))
+            services.get_node_ip_address()
+        ways = {"cloud probe": probe.called, "route": route.called, "statistics": usage_lib.usage_stats_enabled()}
+        return [way for way, is_open in ways.items() if is_open]
+
+    return taken
+
+
+def test_a_ray_that_we_start_contacts_nothing_beyond_the_machine(ways_out, tmp_path):
+    from kostky.training.sweeps import on_ray
+
+    found = []
+    with mock.patch("ray.init", side_effect=lambda *_, **__: found.append(ways_out())) as start:
+        on_ray._connect(None, [])
+    assert found == [[]]
+    assert ways_out() == ["cloud probe", "route", "statistics"]  # as Ray has it, and as we leave it
+    settings = start.call_args.kwargs
+    assert (settings["include_dashboard"], settings["resources"]) == (False, {"TPU": 0})
+    assert settings["runtime_env"]["env_vars"]["HOME"] == str(tmp_path)
