@@ -1,14 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint types imports docs benchmark test-integrations
+.PHONY: demo test lint types imports docs benchmark test-integrations test-lowest
 
-.venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[train,report,dev]'
+# A .venv whose Python is missing is made again.
+$(BIN)/python:
+
+.venv/installed-core: pyproject.toml constraints.txt $(BIN)/python
+	$(PYTHON) .ci/install.py
 	touch $@
 
-demo: .venv/installed
+.venv/installed: pyproject.toml constraints.txt $(BIN)/python
+	$(PYTHON) .ci/install.py train,report,web,dev
+	touch $@ .venv/installed-core
+
+demo: .venv/installed-core
 	$(BIN)/python examples/demo.py
 
 test: lint types imports
@@ -44,3 +50,6 @@ benchmark: .venv/installed .venv-peers/installed
 test-integrations: .venv/installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[ray]'
 	$(BIN)/pytest -m integration
+
+test-lowest: .venv/installed
+	$(BIN)/pytest -m integration tests/integration/test_installs.py -k lower_bounds

@@ -49,7 +49,7 @@ def test_the_core_install_and_then_training_from_every_source(sources, tmp_path)
     environment.install(f"kostky @ {sources['wheel']}")
     environment.check_core()
     environment.run("kostky", "evaluate", "jednicka", "random", "--games", 100, "--out", "result.json")
-    for command, extra in (["train", "jednicka"], "train"), (["report", "result.json"], "report"):
+    for command, extra in (["train", "jednicka"], "train"), (["serve"], "web"), (["report", "result.json"], "report"):
         message = environment.run("kostky", *command, expect=2).stderr
         assert f"kostky[{extra}]" in message and "Traceback" not in message
 
@@ -61,14 +61,15 @@ def test_the_core_install_and_then_training_from_every_source(sources, tmp_path)
 
 def test_the_lower_bounds(sources, tmp_path):
     def lowest(requirements):
-        return [requirement.replace(">=", "==") for requirement in requirements]
+        return [requirement.partition(",")[0].replace(">=", "==") for requirement in requirements]
 
     environment, extras = Install.create(tmp_path), PROJECT["optional-dependencies"]
     environment.install(f"kostky @ {sources['wheel']}", *lowest(PROJECT["dependencies"]))
     environment.check_core()
-    environment.install(*lowest([*PROJECT["dependencies"], *extras["train"], *extras["report"]]), TORCH)
+    environment.install(*lowest([*PROJECT["dependencies"], *extras["train"], *extras["report"], *extras["web"]]), TORCH)
     environment.check_training("run")
     environment.run("kostky", "report", "run", "--out", "report.html")
+    environment.run("python", "-c", "import kostky.cli.serve")
 
 
 @pytest.mark.skipif(not shutil.which(NEWEST_PYTHON), reason=f"{NEWEST_PYTHON} is not on the path")
