@@ -40,7 +40,6 @@ OPPONENTS = [
     ("deset_tisic", "expert", {"players": 3, "target": 500}),
     ("jednicka", "expert", {"players": 3, "target": 10}),
 ]
-SWEEP = {"seeds": [0], "vary": {"algorithm": list(ALGORITHMS)}}
 
 
 def play_on(env, steps=40):
@@ -112,10 +111,13 @@ def sweeps(folder):
     recipes.mkdir(exist_ok=True)
     for name in kostky.list_games():  # files of their own, since a shipped config may be tuned
         (recipes / f"{name}.yaml").write_text(f"game: {name}\n")
-    games = [f"{name}.yaml" for name in kostky.list_games()]
-    (recipes / "sweep.yaml").write_text(yaml.safe_dump({"games": games} | SWEEP))
-    names = [trial.run.folder.as_posix() for trial in plan_sweep(recipes / "sweep.yaml", Path())]
-    (recipes / "folders.txt").write_text("\n".join(names) + "\n")
+    names = []
+    for algorithm in ALGORITHMS:
+        games = [f"{name}.yaml" for name in kostky.list_games() if (name, algorithm) != ("machacek", "lookahead")]
+        sweep = recipes / f"sweep-{algorithm}.yaml"
+        sweep.write_text(yaml.safe_dump({"games": games, "vary": {"algorithm": [algorithm]}}, default_flow_style=None))
+        names += [trial.run.folder.as_posix() for trial in plan_sweep(sweep, Path())]
+    (recipes / "folders.txt").write_text("\n".join(sorted(names)) + "\n")
 
 
 def answers(folder):

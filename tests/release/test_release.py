@@ -48,14 +48,18 @@ def test_a_half_finished_run_resumes_from_where_it_stood(algorithm, tmp_path):
     resumed = (folder / "progress.csv").read_text().splitlines()
     assert resumed[1].startswith(first_half[1])
 
-    unbroken = kostky.train(SAMPLES / "half-finished" / algorithm / "config.yaml", out=tmp_path / "unbroken")
-    for name, weights in unbroken.agent.contents()[0].items():  # the first half may have run on another processor
-        np.testing.assert_allclose(run.agent.contents()[0][name], weights, atol=0.02)
+    if algorithm == "lookahead":  # rounding sways SOAP's first axes, so compare with what the release resumed this to
+        wanted, tolerance = kostky.make_agent(SAMPLES / "lookahead-resumed.safetensors", run.game), 0.003
+    else:  # the first half may have run on another processor
+        config = SAMPLES / "half-finished" / algorithm / "config.yaml"
+        wanted, tolerance = kostky.train(config, out=tmp_path / "unbroken").agent, 0.02
+    for name, weights in wanted.contents()[0].items():
+        np.testing.assert_allclose(run.agent.contents()[0][name], weights, atol=tolerance)
 
 
 def test_sweeps_keep_their_folder_names(tmp_path):
-    trials = plan_sweep(SAMPLES / "sweep" / "sweep.yaml", tmp_path)
-    names = [trial.run.folder.relative_to(tmp_path).as_posix() for trial in trials]
+    trials = [trial for path in SAMPLES.glob("sweep/sweep-*.yaml") for trial in plan_sweep(path, tmp_path)]
+    names = sorted(trial.run.folder.relative_to(tmp_path).as_posix() for trial in trials)
     assert names == (SAMPLES / "sweep" / "folders.txt").read_text().split()
 
 
