@@ -17,16 +17,21 @@ class Game:
     def __init__(self, rules: Rules, options: dict[str, Any]) -> None:
         self.rules = rules
         self.settings: Any = rules.options.validated(rules.name, options)
-        self.machine = Machine(rules, self.settings)
+        self.machine = Machine(self.settings._extended(rules), self.settings)
         self.name = rules.name
         self.players: int = self.settings.players
         self.action_names = rules.actions[: self.machine.actions]
+        self.action_descriptions = rules.action_descriptions[: self.machine.actions] or self.action_names
         self.observation_names = self.machine.layout.names
 
     @property
     def options(self) -> dict[str, Any]:
         """Every option, defaults and `players` included, as plain JSON values."""
         return dict(self.settings.model_dump(mode="json"))
+
+    def _plain(self) -> "Game":
+        """Return the same game with its usual observation."""
+        return make_game(self, **self.settings._unextended())
 
     def new_state(self) -> State:
         return State(self, self.machine.start())

@@ -58,6 +58,14 @@ class GameOptions(BaseModel):
     def valid_values(cls, name: str) -> str:
         return _in_words(cls.model_json_schema()["properties"][name])
 
+    def _extended(self, rules: Any) -> Any:
+        """Return the rules to compile: with a longer state and view, if an option asks for more to be observed."""
+        return rules
+
+    def _unextended(self) -> dict[str, Any]:
+        """Return the changes that turn such options off."""
+        return {}
+
     def as_record(self) -> NDArray[np.void]:
         record = np.zeros(1, options_dtype(type(self)))
         for name in record.dtype.names or ():

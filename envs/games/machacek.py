@@ -25,6 +25,10 @@ rival, and observations need no tighter cap.
 In the hard version, `open_die=true`, the dice of every throw land one by one and the first is for all to see. With
 `reverse_every`, play changes direction after each so many duels, which makes no difference to two players.
 
+With `history=k`, observations also hold the last k duels, the latest first. Each feature ends in how many duels ago
+it was, and is 0 for a duel that has not been played. They hold only what everyone saw: the claims, the dice that were
+shown, who bluffed and who doubted. The play is the same, and agents made without `history` ignore them.
+
 ## Readings
 
 - A claim that is not higher would lose at once, which no bluff can do worse than, so it is not among the legal actions.
@@ -41,7 +45,7 @@ was to make honestly and the harder it is to beat.
 
 from collections.abc import Hashable
 from itertools import product
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple, NewType
 
 import numpy as np
 
@@ -53,6 +57,7 @@ from ..limits import MAX_PLAYERS, MAX_ROUNDS
 from ..options import GameOptions, option
 from ..records import Ints
 from ..scene import HIDDEN, DiceRow, Scene
+from ._machacek_history import MAX_HISTORY, with_history
 
 SIDES = range(1, 7)
 _HAND_CLAIMED = {
@@ -67,12 +72,22 @@ FIRST_PAIR = int(FIRST_HAND[2])
 PAIRS = HANDS[FIRST_PAIR : FIRST_HAND[3]]
 
 
+Duels = NewType("Duels", int)  # a plain int would join the compiled options, whose bytes pickles hold
+
+
 class Options(GameOptions):
     players: int = option(2, "How many play.", 2, MAX_PLAYERS)
     target: int = option(10, "The total that wins.", 1, MAX_ROUNDS)
     starter: Literal["winner", "loser"] = option("winner", "Who of a duel's two opens the next chain.")
     open_die: bool = option(False, "The hard version: everyone sees the first die of each throw.")
     reverse_every: int = option(0, "Play changes direction after so many duels; 0 is never.", 0, MAX_ROUNDS)
+    history: Duels = option(0, "Observations also hold so many of the last duels.", 0, MAX_HISTORY)
+
+    def _extended(self, rules: Rules) -> Rules:
+        return with_history(rules, self.history) if self.history else rules
+
+    def _unextended(self) -> dict[str, int]:
+        return {"history": 0} if self.history else {}
 
     @property
     def winner_starts(self) -> bool:
@@ -124,6 +139,11 @@ class View:
 
 ACTIONS = (*(f"claim:{claim}" for claim in CLAIMS), "believe", "doubt")  # a claim's action is its rank less 1
 BELIEVE, DOUBT = MACHACEK, MACHACEK + 1
+DESCRIPTIONS = (
+    *(f"Claim that your dice are {' and '.join(map(str, HANDS[hand]))}." for hand in _HAND_CLAIMED.values()),
+    "Let the claim stand unseen. You throw next, and must beat it.",
+    "Have the dice shown. You win a point if they do not match the claim, and else lose one.",
+)
 
 
 @rule
@@ -246,6 +266,22 @@ def recall(s: State, o: Options, seat: int) -> Hashable:
     return tuple(link if link.seat == seat else link._replace(hand=0) for link in _chain(s))
 
 
+<<<<<<< ours
+_CLAIMED_DICE = tuple(
+    DiceRow(f"claim:{claim}", tuple(map(int, claim)) if claim.isdigit() else HANDS[hand])
+    for claim, hand in _HAND_CLAIMED.items()
+)
+=======
+def tell(s: State, o: Options, seat: int) -> list[str]:
+    return [
+        f"Earlier in this chain seat {link.seat} claimed {_spoken(link.claim)}"
+        + (f", holding {' and '.join(map(str, HANDS[link.hand]))}" if link.seat == seat else "")
+        + (f", with an open {link.open_face}" if link.open_face else "")
+        for link in _chain(s)
+    ]
+>>>>>>> theirs
+
+
 def describe(s: State, o: Options, seat: int) -> Scene:
     dice, notes = [], []
     if s.shown_hand and not s.links:
@@ -253,7 +289,8 @@ def describe(s: State, o: Options, seat: int) -> Scene:
         notes.append(f"Seat {s.duel_winner} beat seat {s.duel_loser} in a duel over {_spoken(s.shown_claim)}")
     if s.hand or s.open_face:
         seen = (int(s.open_face), HIDDEN) if s.hand else (int(s.open_face),)
-        dice.append(DiceRow(f"Dice of seat {s.holder}", HANDS[s.hand] if s.hand and seat == s.holder else seen))
+        faces = HANDS[s.hand] if s.hand and seat == s.holder else seen
+        dice.append(DiceRow(f"Dice of seat {s.holder}", faces, pointing="named"))
     if s.open_face:
         notes.append(f"Open die: {s.open_face}")
     if s.links:
@@ -262,7 +299,7 @@ def describe(s: State, o: Options, seat: int) -> Scene:
         notes.append(f"Seat {s.holder} claims {_spoken(s.claim)}")
     if o.reversal_period:
         notes.append(f"Play runs {'down' if s.backwards else 'up'} the seats; duels to go: {s.duels_to_reversal}")
-    return Scene(dice=tuple(dice), notes=(*notes, f"Target: {o.target}"))
+    return Scene(dice=tuple(dice), notes=(*notes, f"Target: {o.target}"), actions=_CLAIMED_DICE)
 
 
 def _spoken(rank: int) -> str:
@@ -311,6 +348,7 @@ RULES = Rules(
     state=State,
     view=View,
     actions=ACTIONS,
+    action_descriptions=DESCRIPTIONS,
     unseen=("hand",),
     start=start,
     legal=legal,
@@ -318,7 +356,7 @@ RULES = Rules(
     land=land,
     observe=observe,
     describe=describe,
-    secrets=Secrets(is_private, redraw, recall),
+    secrets=Secrets(is_private, redraw, recall, tell),
     heuristic=heuristic,
     heuristic_draws=DRAWS,
 )

@@ -40,8 +40,9 @@ class Format(NamedTuple):
 
 CONFIG = Format("config", typed_by_hand=True)
 SWEEP = Format("sweep file", typed_by_hand=True)
-AGENT = Format("agent file")
-CHECKPOINT = Format("checkpoint")
+# Version 2 of these keeps the fields, and its checksum covers them too.
+AGENT = Format("agent file", upgrades=(dict,))
+CHECKPOINT = Format("checkpoint", upgrades=(dict,))
 RUN = Format("run file")
 REPLAY = Format("replay", "format_version")
 RESULT = Format("result file", "format_version")
