@@ -266,12 +266,12 @@ def recall(s: State, o: Options, seat: int) -> Hashable:
     return tuple(link if link.seat == seat else link._replace(hand=0) for link in _chain(s))
 
 
-<<<<<<< ours
 _CLAIMED_DICE = tuple(
     DiceRow(f"claim:{claim}", tuple(map(int, claim)) if claim.isdigit() else HANDS[hand])
     for claim, hand in _HAND_CLAIMED.items()
 )
-=======
+
+
 def tell(s: State, o: Options, seat: int) -> list[str]:
     return [
         f"Earlier in this chain seat {link.seat} claimed {_spoken(link.claim)}"
@@ -279,7 +279,6 @@ def tell(s: State, o: Options, seat: int) -> list[str]:
         + (f", with an open {link.open_face}" if link.open_face else "")
         for link in _chain(s)
     ]
->>>>>>> theirs
 
 
 def describe(s: State, o: Options, seat: int) -> Scene:
