@@ -17,6 +17,10 @@ MOST_DICE = 2
 FACES = range(1, 7)
 BIDS = tuple(f"{count}x{face}" for count in range(1, 2 * MOST_DICE + 1) for face in FACES)
 LIAR = 0  # the other actions are the bids, from the lowest
+DESCRIPTIONS = (
+    "Have the dice shown. You win if the last bid was false, and else lose.",
+    *(f"Bid that at least {bid[0]} of all the dice show {bid[2]}, where sixes are wild." for bid in BIDS),
+)
 COUNTS = kostky.tabulate(lambda faces: [faces.count(face) for face in FACES])  # [hand, face - 1]
 
 
@@ -40,6 +44,10 @@ class View:
     own: Ints = feature("How many of your dice show each face.", high=lambda o: o.dice, labels=FACES)
     bid: Ints = feature("1 for each bid so far. Bids rise and players alternate, so this tells all.", labels=BIDS)
     seats: Seats[Player]
+
+
+def action_count(o: Options) -> int:
+    return 1 + 12 * o.dice
 
 
 def start(s: State, o: Options) -> None:
@@ -117,7 +125,8 @@ kostky.register_game(
     kostky.Rules(
         name="liars_dice", title="Liar's Dice", manual=__doc__, race=False,
         options=Options, state=State, view=View,
-        actions=("liar", *(f"bid:{bid}" for bid in BIDS)), action_count=lambda o: 12 * o.dice + 1,
+        actions=("liar", *(f"bid:{bid}" for bid in BIDS)), action_count=action_count,
+        action_descriptions=DESCRIPTIONS,
         start=start, legal=legal, act=act, land=land, observe=observe, describe=describe,
         unseen=("hands",), secrets=kostky.Secrets(is_private, redraw, recall),
         heuristic=heuristic, heuristic_draws=3,
