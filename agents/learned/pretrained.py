@@ -10,6 +10,11 @@ from .network import LearnedAgent
 WEIGHTS = Path(__file__).with_name("weights")
 
 
+def shipped_variants(game: Game) -> list[Game]:
+    headers = [AGENT_FILE.read(path)[1] for path in sorted(WEIGHTS.glob("*.safetensors"))]
+    return [Game(game.rules, header["options"]) for header in headers if header["game"] == game.name]
+
+
 def pretrained_agent(game: Game) -> LearnedAgent:
     headers = {path: AGENT_FILE.read(path)[1] for path in sorted(WEIGHTS.glob("*.safetensors"))}
     variants = {path: header["options"] for path, header in headers.items() if header["game"] == game.name}
@@ -18,4 +23,7 @@ def pretrained_agent(game: Game) -> LearnedAgent:
             return load_agent(path, game, "pretrained")
     existing = [repr(make_game(game.name, **options)) for options in variants.values()]
     listed = ", ".join(existing or sorted({header["game"] for header in headers.values()}))
-    raise Refusal(f"No pretrained agent plays {game!r}. There are agents for: {listed}. `kostky train` makes others.")
+    raise Refusal(
+        f"No pretrained agent plays {game!r}. There are agents for: {listed}. "
+        "`kostky train` makes others, and kostky.make_agent('pretrained', game, transfer=True) plays the nearest."
+    )

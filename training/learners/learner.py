@@ -32,6 +32,11 @@ def linear(start: float, end: float, done: float) -> float:
     return start + (end - start) * min(done, 1.0)
 
 
+def geometric(start: float, end: float, done: float) -> float:
+    """Like `linear`, but by equal ratios, unless an end is 0."""
+    return float(start * (end / start) ** min(done, 1.0)) if start and end else linear(start, end, done)
+
+
 def nested(prefix: str, arrays: Arrays) -> Arrays:
     return {f"{prefix}/{name}": array for name, array in arrays.items()}
 

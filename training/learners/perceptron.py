@@ -19,7 +19,7 @@ class Perceptron:
         """`sizes` run from the inputs to the outputs, and `clip` is SOAP's."""
         rng = np.random.RandomState(seed % 2**32)
         self.layers = [  # a weight has the shape (outputs, inputs)
-            (_uniform(rng, (after, before), before**-0.5), _uniform(rng, (after,), before**-0.5))
+            (_uniform(rng, (after, before), max(before, 1) ** -0.5), _uniform(rng, (after,), max(before, 1) ** -0.5))
             for before, after in pairwise(sizes)
         ]
         self._optimizer = Soap([array for layer in self.layers for array in layer], clip)
@@ -53,6 +53,11 @@ class Perceptron:
         """Return a copy for an agent to play by."""
         layers = [(weight.T, bias) for weight, bias in self.layers]
         return Network(layers, len(layers[0][0]), len(layers[-1][1]))
+
+    def load(self, network: Network) -> None:
+        """Undo `network`."""
+        for (weight, bias), (new_weight, new_bias) in zip(self.layers, network.layers, strict=True):
+            weight[:], bias[:] = new_weight.T, new_bias
 
     def arrays(self) -> Arrays:
         """Return all that learning changes, as live views."""

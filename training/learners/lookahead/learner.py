@@ -7,18 +7,15 @@ from scipy.special import softmax
 
 from ....agents.agent import Floats
 from ....agents.learned.lookahead import Keys, Lookahead, LookaheadAgent, Ramps, Scale
-from ....agents.learned.network import Arrays
-from ....agents.simple import HeuristicAgent
-from ....envs.game import Game
-from ....evaluation.match import play_match
+from ....agents.learned.network import Arrays, LearnedAgent
 from ...config import Config
 from ..learner import copied, fill, linear, nested
 from ..perceptron import Perceptron
 from ..reproducible import reproducibly, seed_from
+from ..solo import reward_unit
+from ..warm_start import fitting_network
 from .games import Games
 from .settings import LookaheadSettings
-
-_UNITS_A_GAME = 16
 
 
 class LookaheadLearner:
@@ -26,7 +23,7 @@ class LookaheadLearner:
         self._config, self._game = config, config.played
         self._settings: LookaheadSettings = config.settings
         self._ramps = Ramps(self._game, self._settings.ramps)
-        self._scale = Scale(_unit(self._game), self._settings.lead_bonus)
+        self._scale = Scale(reward_unit(self._game, units_a_game=16), self._settings.lead_bonus)
         sizes = [self._ramps.size, *self._settings.layers, self._game.players]
         self._values = Perceptron(sizes, seed_from(config, 0))
         lookahead = Lookahead(self._game, self._ramps, self._values, self._scale)
@@ -51,6 +48,9 @@ class LookaheadLearner:
     def agent(self) -> LookaheadAgent:
         return LookaheadAgent(self._game, "lookahead", self._ramps, self._values.network(), self._scale)
 
+    def start_from(self, agent: LearnedAgent) -> None:
+        self._values.load(fitting_network(agent, self.agent()))
+
     def save(self) -> Arrays:
         return copied(self._arrays())
 
@@ -70,11 +70,3 @@ class LookaheadLearner:
         errors = predictions - targets.astype(np.float32)  # the gradient of either loss
         self._values.descend(errors / len(keys), rate)
         return float(np.square(errors).mean())
-
-
-def _unit(game: Game) -> float:
-    """Size a solo game's values for the network, whether it pays a few turns or hundreds of points."""
-    if game.players > 1:
-        return 1.0
-    usual = play_match(game, [HeuristicAgent(game, "heuristic")], games=256, seed=0, purpose="unit").mean
-    return max(1.0, abs(usual) / _UNITS_A_GAME)

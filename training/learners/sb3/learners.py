@@ -13,14 +13,16 @@ from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
-from ....agents.learned.network import Arrays, Inputs, Network, PolicyAgent
-from ....agents.simple import SIMPLE, HeuristicAgent
+from ....agents.agent import Agent
+from ....agents.learned.network import Arrays, Floats32, Inputs, LearnedAgent, Network, PolicyAgent
+from ....agents.simple import HeuristicAgent
 from ....envs.adapters.sb3 import SB3Env
 from ....envs.engine.streams import seed_key
 from ....envs.engine.terms import Terms
-from ....evaluation.match import play_match
 from ...config import Config
-from ..learner import linear, nested, part
+from ..learner import geometric, linear, nested, part
+from ..solo import reward_unit
+from ..warm_start import fitting_network
 from .policy import InputsExtractor, QuickMaskablePolicy
 from .self_play import Pool
 from .torch_state import reproducibly, restore_torch, save_torch
@@ -32,10 +34,7 @@ class _Env(SB3Env):
     def __init__(self, terms: Terms, num_envs: int) -> None:
         super().__init__(terms, num_envs)
         # A critic takes long to grow to a solo game's hundreds of points, and until then the actor grabs the nearest.
-        self._unit = 1.0
-        if self.game.players == 1:
-            typical = play_match(self.game, [HeuristicAgent(self.game, "heuristic")], games=100, seed=0, purpose="unit")
-            self._unit = max(abs(typical.mean), 1.0)
+        self._unit = reward_unit(self.game, units_a_game=1, games=100)
 
     def step_wait(self) -> Any:
         observations, rewards, dones, infos = super().step_wait()
@@ -54,10 +53,10 @@ class SB3Learner(ABC):
     illegal_action: ClassVar[str] = "substitute"  # the baselines know no masks
     samples: ClassVar[bool] = True  # its scores are logits
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, opponent: Agent | None = None) -> None:
         self._config, self._settings, self._game = config, config.settings, config.played
         self._inputs = Inputs(self._game, self._settings.one_hot, self._settings.spread)
-        self.pool = Pool(config.self_play, SIMPLE[config.opponent](self._game, config.opponent))
+        self.pool = Pool(config.self_play, opponent or HeuristicAgent(self._game, "heuristic"))
         rivals = [self.pool] * (self._game.players - 1)
         terms = Terms(self._game, rivals, "random", self.illegal_action, config.max_steps, config.reward)
         self._env = _Env(terms, self._settings.envs)
@@ -89,6 +88,11 @@ class SB3Learner(ABC):
     def agent(self) -> PolicyAgent:
         greedy = self._config.plays_greedily or not self.samples
         return PolicyAgent(self._game, self._config.algorithm, self._inputs, self._average, greedy)
+
+    def start_from(self, agent: LearnedAgent) -> None:
+        self._average = fitting_network(agent, self.agent())
+        for (weight, bias), (new_weight, new_bias) in zip(self._layers(), self._average.layers, strict=True):
+            weight[:], bias[:] = new_weight, new_bias
 
     def save(self) -> Arrays:
         model = self.model
@@ -144,9 +148,12 @@ class SB3Learner(ABC):
         self._explore(done)
 
     def _network(self) -> Network:
+        return Network(self._layers(), self._inputs.size, len(self._game.action_names))
+
+    def _layers(self) -> list[tuple[Floats32, Floats32]]:
+        """Return the actor's weights and biases, as live views."""
         layers = [layer for layer in self._actor() if isinstance(layer, torch.nn.Linear)]
-        weights = [(layer.weight.detach().numpy().T, layer.bias.detach().numpy()) for layer in layers]
-        return Network(weights, self._inputs.size, len(self._game.action_names))
+        return [(layer.weight.detach().numpy().T, layer.bias.detach().numpy()) for layer in layers]
 
     def _opponent(self, network: Network) -> PolicyAgent:
         return PolicyAgent(self._game, "snapshot", self._inputs, network, greedy=not self.samples)
@@ -165,8 +172,7 @@ class _ActorCriticLearner(SB3Learner):
         return [*self.model.policy.mlp_extractor.policy_net, self.model.policy.action_net]
 
     def _explore(self, done: float) -> None:
-        start, end = self._settings.ent_coef, self._settings.final_ent_coef
-        self.model.ent_coef = start * (end / start) ** min(done, 1) if start and end else linear(start, end, done)
+        self.model.ent_coef = geometric(self._settings.ent_coef, self._settings.final_ent_coef, done)
 
 
 class MaskablePPOLearner(_ActorCriticLearner):
@@ -186,6 +192,10 @@ class A2CLearner(_ActorCriticLearner):
 class DQNLearner(SB3Learner):
     algorithm = DQN
     samples = False
+
+    def start_from(self, agent: LearnedAgent) -> None:
+        super().start_from(agent)
+        self.model.q_net_target.load_state_dict(self.model.q_net.state_dict())
 
     def save(self) -> Arrays:
         buffer = self.model.replay_buffer

@@ -1,0 +1,1 @@
+"""Sampled regret matching, for games with secrets."""

@@ -1,0 +1,93 @@
+"""Learns a table by regret matching, and all the while distils its average policy into the agent's network."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.special import softmax
+
+from ....agents.learned.network import Arrays, Inputs, Network, PolicyAgent
+from ...config import Config
+from ..learner import copied, fill, linear, nested
+from ..perceptron import Perceptron
+from ..reproducible import reproducibly, seed_from
+from .graph import write_out
+from .regrets import Tables, play
+from .settings import EquilibriumSettings
+
+_RECENCY = 4  # a policy counts in the average by this power of its time
+_SPREAD = 2.0
+
+
+class EquilibriumLearner:
+    def __init__(self, config: Config) -> None:
+        self._config, self._game = config, config.played
+        self._settings: EquilibriumSettings = config.settings
+        game, settings = self._game, self._settings
+        self._graph, views, hands = write_out(settings.trained_on(game), settings.lead_bonus)
+        self._masks, counts = views.masks, views.masks.sum(1)
+        self._slots = counts.cumsum() - counts  # the first of each view
+        policy, values = (
+            np.append(np.repeat(1 / counts, counts), hands),
+            np.zeros((len(self._graph.slots), game.players)),
+        )
+        rng = np.random.default_rng(seed_from(config, -2))
+        arrears = rng.random((game.players, len(self._graph.children)), np.float32) / 100
+        self._tables = Tables(policy, np.zeros(counts.sum()), np.zeros(counts.sum()), values, arrears)
+
+        self._inputs = Inputs(game, one_hot=0, spread=_SPREAD)
+        inputs = self._inputs(game.machine.layout.to_observations(views.numbers))
+        self._heeded = np.ptp(inputs, 0) > 0  # the agent ignores what never varies here, such as a duel's totals
+        self._view_inputs = np.compress(self._heeded, inputs, 1)
+        sizes = [int(self._heeded.sum()), *settings.layers, len(game.action_names)]
+        self._student = Perceptron(sizes, seed_from(config, -1), clip=1)
+        self._steps = np.zeros(1, np.int64)
+
+    @property
+    def steps(self) -> int:
+        return int(self._steps[0])
+
+    def learn(self, until: int, report: Callable[[int], None]) -> dict[str, float]:
+        settings, errors, rate = self._settings, [], 0.0
+        with reproducibly(self._config, self.steps) as rng:
+            while self.steps < until:
+                steps, done = min(settings.n_steps, until - self.steps), self.steps / settings.steps
+                self._steps += steps
+                exploration = linear(settings.exploration, settings.final_exploration, done)
+                weight = (self.steps / settings.steps) ** _RECENCY
+                play(self._graph, self._tables, int(rng.integers(self._game.players)), exploration, weight, steps)
+                rate = linear(settings.learning_rate, settings.final_learning_rate, done)
+                errors.append(self._distil(rate, rng))
+                report(self.steps)
+        return {"train/learning_rate": rate, "train/policy_error": float(np.mean(errors))}
+
+    def agent(self) -> PolicyAgent:
+        (heeded, bias), *others = self._student.network().layers
+        weight = np.zeros((self._inputs.size, len(bias)))
+        weight[self._heeded] = heeded
+        network = Network([(weight, bias), *others], self._inputs.size, len(self._game.action_names))
+        return PolicyAgent(self._game, "equilibrium", self._inputs, network, self._config.plays_greedily)
+
+    def save(self) -> Arrays:
+        return copied(self._arrays())
+
+    def restore(self, arrays: Arrays) -> None:
+        fill(self._arrays(), arrays)
+
+    def _arrays(self) -> Arrays:
+        return nested("tables", self._tables._asdict()) | self._student.arrays() | {"steps": self._steps}
+
+    def _distil(self, rate: float, rng: np.random.Generator) -> float:
+        """Take a step on the cross-entropy with the average policy. Return the probability that is misplaced."""
+        average, size = self._tables.average, self._settings.batch_size
+        masses = np.add.reduceat(average, self._slots)
+        if not masses.any():
+            return 0.0
+        # A best reply steers towards rare views, so those count for more than their share.
+        cumulative = np.sqrt(masses).cumsum()
+        rows = cumulative.searchsorted((np.arange(1, size + 1) - rng.random()) / size * cumulative[-1])
+        masks = self._masks[rows]
+        targets = masks * average.take(self._slots[rows, None] + masks.cumsum(1) - 1) / masses[rows, None]
+        logits = np.where(masks, self._student(self._view_inputs[rows]), -np.inf)
+        errors = softmax(logits, axis=1) - targets.astype(np.float32)
+        self._student.descend(errors / size, rate)
+        return float(np.abs(errors).sum() / (2 * size))

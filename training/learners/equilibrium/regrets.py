@@ -1,0 +1,100 @@
+"""Regret matching+ (Tammelin, 2014) from played games, with a critic in place of importance weights.
+
+In each game one seat learns. It explores, and at each of its decisions adds to the regret of every legal action what
+the critic, who knows the secrets, thinks that action would have gained. The others follow the policy, and so bring it
+to each state as often as counterfactual regret asks, as in ESCHER (McAleer and others, 2023). What approaches an
+equilibrium is the average of the policies that they follow.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....agents.agent import Floats
+from ....envs.jit import Kernel, rule
+from .graph import END, START, Graph
+
+
+class Tables(NamedTuple):
+    policy: Floats  # by slot, the hands' included
+    regrets: Floats  # by slot of an action
+    average: Floats  # the same: the weighted sum of the policies so far
+    values: Floats  # the critic: the rewards to come, by node and seat
+    arrears: NDArray[np.float32]  # by the learning seat and edge: how much less it was taken than its odds asked
+
+
+def _play(graph: Graph, tables: Tables, learner: int, exploration: float, weight: float, steps: int) -> None:
+    """Learn from this many moves. They start with a new game, in which the seat `learner` learns."""
+    players, node, first_learner = tables.values.shape[1], START, learner
+    for _ in range(steps):
+        learns = graph.decides[node] and learner == 0
+        if learns:
+            for edge in range(graph.edges[node], graph.edges[node + 1]):
+                _back_up(graph, tables, graph.children[edge])
+        _back_up(graph, tables, node)
+        if learns:
+            _match_regrets(graph, tables, node)
+        elif graph.decides[node]:
+            for move in range(_count(graph, node)):
+                tables.average[graph.slots[node] + move] += weight * tables.policy[graph.slots[node] + move]
+        edge = _draw(graph, tables, node, learner, exploration if learns else 0.0)
+        node, learner = graph.children[edge], (learner - graph.distances[edge]) % players
+        if node == END:
+            first_learner = (first_learner + 1) % players
+            node, learner = START, first_learner
+
+
+play = Kernel(_play, _nrt=False)  # or counting references to so many arrays would take most of the time
+
+
+@rule
+def _count(graph: Graph, node: int) -> int:
+    return np.uint64(graph.edges[node + 1] - graph.edges[node])  # type: ignore[return-value]
+
+
+@rule
+def _worth(graph: Graph, tables: Tables, edge: int, seat: int) -> float:
+    seat_there = seat - graph.distances[edge]  # a negative index counts from the last seat
+    return float(graph.rewards[edge, seat] + tables.values[graph.children[edge], seat_there])
+
+
+@rule
+def _back_up(graph: Graph, tables: Tables, node: int) -> None:
+    """Set a node's values to the expectation, over the policy or the dice, of those one move on."""
+    first, slot, players = graph.edges[node], graph.slots[node], tables.values.shape[1]
+    total = 0.0
+    for seat in range(players - 1):
+        value = 0.0
+        for move in range(_count(graph, node)):
+            value += tables.policy[slot + move] * _worth(graph, tables, first + move, seat)
+        tables.values[node, seat] = value
+        total += value
+    tables.values[node, players - 1] = -total  # rewards add up to 0
+
+
+@rule
+def _match_regrets(graph: Graph, tables: Tables, node: int) -> None:
+    first, slot, count = graph.edges[node], graph.slots[node], _count(graph, node)
+    value, total = tables.values[node, 0], 0.0
+    for move in range(count):
+        regret = max(tables.regrets[slot + move] + _worth(graph, tables, first + move, 0) - value, 0.0)
+        tables.regrets[slot + move] = regret
+        total += regret
+    scale, floor = (1 / total, 0.0) if total else (0.0, 1 / count)
+    for move in range(count):
+        tables.policy[slot + move] = floor + scale * tables.regrets[slot + move]
+
+
+@rule
+def _draw(graph: Graph, tables: Tables, node: int, learner: int, exploration: float) -> int:
+    """Take the edge that is most overdue. Counts then stray from their expectations by about 1, and not by a root."""
+    first, slot, count = graph.edges[node], graph.slots[node], _count(graph, node)
+    arrears, floor, chosen, most = tables.arrears[learner], exploration / count, np.uint64(first), -np.inf
+    for move in range(count):
+        due = arrears[first + move] + floor + (1 - exploration) * tables.policy[slot + move]
+        arrears[first + move] = due
+        if due > most:
+            chosen, most = first + move, due
+    arrears[chosen] -= 1
+    return chosen  # type: ignore[return-value]

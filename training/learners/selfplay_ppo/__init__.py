@@ -1,0 +1,1 @@
+"""Self-play PPO in numpy."""

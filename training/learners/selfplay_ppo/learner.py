@@ -1,0 +1,171 @@
+"""Proximal policy optimisation (Schulman and others, 2017), where one actor plays every seat.
+
+It knows the game only by playing it. The critic gives the rewards to come of every seat, from the one to act onwards,
+so that a step's advantage needs no wait for the rivals' turns.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....agents.agent import Masks
+from ....agents.learned.network import Arrays, Floats32, Inputs, LearnedAgent, PolicyAgent
+from ....envs.adapters.batch import Step
+from ....envs.engine.terms import Terms
+from ...config import Config
+from ..learner import copied, fill, geometric, linear, nested
+from ..perceptron import Perceptron
+from ..reproducible import reproducibly, seed_from
+from ..solo import reward_unit
+from ..warm_start import fitting_network
+from .batch import ResumableBatch
+from .settings import SelfPlayPPOSettings
+
+_NEVER = np.float32(-1e4)  # a finite logit, so that an illegal action adds 0 to the entropy and not NaN
+
+
+class Samples(NamedTuple):
+    """A row for each decision."""
+
+    inputs: Floats32
+    critic_inputs: Floats32
+    masks: Masks
+    actions: NDArray[np.int64]
+    log_probabilities: Floats32  # of the action, when it was taken
+    values: Floats32  # from the seat to act onwards
+
+
+class SelfPlayPPOLearner:
+    def __init__(self, config: Config) -> None:
+        self._config, self._game = config, config.played
+        self._settings: SelfPlayPPOSettings = config.settings
+        game, settings = self._game, self._settings
+        self._inputs = Inputs(game, settings.one_hot, settings.spread)
+        self._unit = reward_unit(game, units_a_game=4)
+        # A critic that saw only the judge's view could not tell the claimant what a bluff is worth.
+        self._views = game.players if game.rules.secrets else 1
+        size, layers = self._inputs.size, settings.layers
+        self._actor = Perceptron([size, *layers, len(game.action_names)], seed_from(config, -1), clip=1)
+        self._critic = Perceptron([size * self._views, *layers, game.players], seed_from(config, -2), clip=1)
+        terms = Terms(game, max_steps=config.max_steps, reward=config.reward)
+        self._batch = ResumableBatch(terms, settings.envs, config.seed, purpose="train")
+        self._batch.reset()
+        self._states, self._steps = self._batch.bare_states(), np.zeros(1, np.int64)
+
+    @property
+    def steps(self) -> int:
+        return int(self._steps[0])
+
+    def learn(self, until: int, report: Callable[[int], None]) -> dict[str, float]:
+        settings, figures, rate = self._settings, [], 0.0
+        with reproducibly(self._config, self.steps) as rng:
+            step = self._batch.reset_to(self._states, seed=int(rng.integers(2**63)))
+            while self.steps < until:
+                done = self.steps / settings.steps
+                rate = linear(settings.learning_rate, settings.final_learning_rate, done)
+                bonus = geometric(settings.ent_coef, settings.final_ent_coef, done)
+                gae_lambda = linear(settings.gae_lambda, settings.final_gae_lambda, done)
+                step, samples, advantages = self._rollout(step, gae_lambda, rng)
+                minibatches = -(-len(advantages) // settings.batch_size)
+                for _ in range(settings.n_epochs):
+                    for rows in np.array_split(rng.permutation(len(advantages)), minibatches):
+                        some = Samples(*(column.take(rows, 0) for column in samples))
+                        figures.append(self._update(some, advantages.take(rows, 0), bonus, rate))
+                self._steps += len(advantages)
+                report(self.steps)
+        self._states = self._batch.bare_states()
+        entropy, error = np.mean(figures, 0).tolist()
+        return {"train/learning_rate": rate, "train/entropy": entropy, "train/value_error": self._unit * error**0.5}
+
+    def agent(self) -> PolicyAgent:
+        return PolicyAgent(self._game, "selfplay_ppo", self._inputs, self._actor.network(), self._config.plays_greedily)
+
+    def start_from(self, agent: LearnedAgent) -> None:
+        self._actor.load(fitting_network(agent, self.agent()))
+
+    def save(self) -> Arrays:
+        return copied(self._arrays())
+
+    def restore(self, arrays: Arrays) -> None:
+        fill(self._arrays(), arrays)
+
+    def _arrays(self) -> Arrays:
+        networks = nested("actor", self._actor.arrays()) | nested("critic", self._critic.arrays())
+        return networks | {"states": self._states.view(np.uint8), "steps": self._steps}
+
+    def _rollout(self, step: Step, gae_lambda: float, rng: np.random.Generator) -> tuple[Step, Samples, Floats32]:
+        """Play on. Return the last step, the decisions, and their generalised advantages for every seat."""
+        steps, samples, rows = [step], [], np.arange(self._batch.size)
+        for _ in range(self._settings.n_steps):
+            inputs, critic_inputs = self._look(step)
+            log_policy = _log_policy(self._actor(inputs), step.masks)
+            actions = _sample(np.exp(log_policy), rng)
+            values = self._critic(critic_inputs)
+            samples.append(Samples(inputs, critic_inputs, step.masks, actions, log_policy[actions, rows], values))
+            steps.append(step := self._batch.step(actions))
+
+        advantages, returns = [], self._critic(self._look(step)[1])
+        for sample, before, after in zip(samples[::-1], steps[-2::-1], steps[:0:-1], strict=True):
+            later = _rotated(returns, before.seats - after.seats) * ~after.terminated[:, None]
+            advantage = _rotated(after.rewards, before.seats) / self._unit + later - sample.values
+            advantage[after.truncated] = 0  # nothing shows how the game would have gone on
+            advantages.append(advantage)
+            returns = sample.values + gae_lambda * advantage
+        return step, Samples(*map(np.concatenate, zip(*samples, strict=True))), np.concatenate(advantages[::-1])
+
+    def _look(self, step: Step) -> tuple[Floats32, Floats32]:
+        """Return the inputs of the actor and of the critic."""
+        inputs = self._inputs(step.observations)
+        if self._views == 1:
+            return inputs, inputs
+        machine, states = self._game.machine, self._batch.bare_states()
+        rivals = [(step.seats + distance) % self._views for distance in range(1, self._views)]
+        return inputs, np.hstack([inputs, *(self._inputs(machine.observations(states, seats)) for seats in rivals)])
+
+    def _update(self, samples: Samples, advantages: Floats32, bonus: float, rate: float) -> tuple[float, float]:
+        """Take a step with each network. Return the mean entropy, and the critic's mean squared error."""
+        logits = self._actor(samples.inputs)
+        gradient, entropy = policy_gradient(logits, samples, advantages[:, 0], bonus, self._settings.clip_range)
+        self._actor.descend(-gradient / len(logits), rate)
+        errors = self._critic(samples.critic_inputs) - (samples.values + advantages)
+        self._critic.descend(errors / len(logits), rate)
+        return entropy, float(np.square(errors).mean())
+
+
+def policy_gradient(
+    logits: Floats32, samples: Samples, advantages: Floats32, bonus: float, clip_range: float
+) -> tuple[Floats32, float]:
+    """Return the gradient by the logits of the clipped objective with its entropy bonus, and the mean entropy.
+
+    Advantages are not normalised, so that the bonus stays in units of the return.
+    """
+    log_policy, taken = _log_policy(logits, samples.masks), (samples.actions, np.arange(len(logits)))
+    policy = np.exp(log_policy)
+    entropy = -(policy * log_policy).sum(0)
+    ratio = np.exp(log_policy[taken] - samples.log_probabilities)
+    push = ratio * advantages * (np.sign(advantages) * (ratio - 1) < clip_range)
+    gradient = -policy * (push + bonus * (log_policy + entropy))
+    gradient[taken] += push
+    return np.ascontiguousarray(gradient.T), float(entropy.mean())
+
+
+def _log_policy(logits: Floats32, masks: Masks) -> Floats32:
+    """Return log probabilities with a row for each action, since numpy is slow along short rows."""
+    legal = np.ascontiguousarray((logits + _NEVER * ~masks).T)
+    legal -= legal.max(0)
+    return legal - np.log(np.exp(legal).sum(0))
+
+
+def _sample(policy: Floats32, rng: np.random.Generator) -> NDArray[np.int64]:
+    cumulative = policy.cumsum(0)
+    actions: NDArray[np.int64] = (cumulative < (1 - rng.random(policy.shape[1], np.float32)) * cumulative[-1]).sum(0)
+    return actions
+
+
+def _rotated(by_seat: Floats32, firsts: NDArray[np.int64]) -> Floats32:
+    """Return each row from its column `firsts` onwards, round the table."""
+    rows, players = by_seat.shape
+    starts = np.arange(rows) * players
+    return np.column_stack([by_seat.take(starts + (firsts + distance) % players) for distance in range(players)])

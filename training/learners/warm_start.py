@@ -1,0 +1,22 @@
+"""Starting from a saved agent, as a config's `init` asks."""
+
+from typing import Any
+
+from ...agents.learned.lookahead import LookaheadAgent
+from ...agents.learned.network import LearnedAgent, Network, PolicyAgent
+from ...envs.support.errors import Refusal
+
+
+def fitting_network(saved: LearnedAgent, own: PolicyAgent | LookaheadAgent) -> Network:
+    """Return a saved agent's network, or refuse one that is not built like the learner's own agent."""
+    if not isinstance(saved, type(own)):
+        raise Refusal(f"init is an agent of the kind {saved.kind}, and this algorithm learns the kind {own.kind}.")
+    found, wanted = _build(saved), _build(own)
+    for name in wanted:
+        if name != "greedy" and found.get(name) != wanted[name]:
+            raise Refusal(f"init has {name}={found.get(name)}, and the config has {wanted[name]}. They must agree.")
+    return saved.network
+
+
+def _build(agent: PolicyAgent | LookaheadAgent) -> dict[str, Any]:
+    return agent.contents()[1] | {"layers": [len(bias) for _, bias in agent.network.layers[:-1]]}
