@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, ClassVar
 from urllib.parse import quote, unquote
@@ -26,6 +28,8 @@ _CHANCE, _TERMINAL = int(pyspiel.PlayerId.CHANCE), int(pyspiel.PlayerId.TERMINAL
 _ENCODED = "~"  # starts a parameter that OpenSpiel's game strings could not hold as it is
 _ANY_SCORE = 2.0**31  # rules declare no bound on a total, but keep it in 32 bits
 
+Move = str | tuple[int, ...]  # an action's name, or dice
+
 
 def as_open_spiel(game: Game, max_steps: int) -> "OpenSpielGame":
     """Also register the game, since OpenSpiel finds a serialised one by its name."""
@@ -42,7 +46,7 @@ class OpenSpielGame(pyspiel.Game):  # type: ignore[misc]
         options = {name: _decoded(value) for name, value in parameters.items()}
         self.max_steps = whole_number("max_steps", options.pop("max_steps"), 1, MAX_STEPS)
         self.game = game = Game(self.rules, options)
-        self.first_records = game.new_state().records.tobytes()
+        self.first_node = self.node(game.new_state(), None, (), 0)
         if game.players > 1:
             lowest, highest = -1 / (game.players - 1), 1.0
         else:
@@ -62,6 +66,17 @@ class OpenSpielGame(pyspiel.Game):  # type: ignore[misc]
     def new_initial_state(self) -> "OpenSpielState":
         return OpenSpielState(self)
 
+    def node(self, state: State, parent: "_Node | None", move: Move, steps: int) -> "_Node":
+        # A turn may need no decision, and a solo race's lowest return counts turns.
+        out_of_turns = self.game.players == 1 and self.rules.race and state.records["turns"][0] >= self.max_steps
+        if state.is_over or out_of_turns:
+            player = _TERMINAL
+        elif state.dice_to_throw:
+            player = _CHANCE
+        else:
+            player = _TERMINAL if steps >= self.max_steps else state.seat
+        return _Node(parent, move, state.records.tobytes(), player, steps)
+
     def make_py_observer(self, kind: Any = None, params: Any = None) -> "_Observer":
         if not isinstance(kind, pyspiel.IIGObservationType):  # C++ leaves the kind out, and passes the parameters first
             kind, params = pyspiel.IIGObservationType(perfect_recall=False), kind or params
@@ -75,36 +90,35 @@ class OpenSpielGame(pyspiel.Game):  # type: ignore[misc]
 
 
 class OpenSpielState(pyspiel.State):  # type: ignore[misc]
-    """A chance action is an index into `HANDS`. Every clone deep-copies the attributes, so they are kept light."""
+    """A chance action is an index into `HANDS`."""
 
     def __init__(self, game: OpenSpielGame) -> None:
         super().__init__(game)
-        self._records = game.first_records
-        self._steps = 0
-        self._seen = ("",) * game.game.players  # with secrets: all that each seat has seen, a line a move
-        self._player = self._next_player(game, _state_of(game.game, self._records))
+        self._node = game.first_node
 
     @property
     def game_state(self) -> State:
         """A copy of the true state, secrets included."""
-        return _state_of(self.get_game().game, self._records)
+        return self._node.state(self.get_game().game)
 
     def current_player(self) -> int:
-        return self._player
+        return self._node.player
 
     def is_terminal(self) -> bool:
-        return self._player == _TERMINAL
+        return self._node.player == _TERMINAL
 
     def returns(self) -> list[float]:
-        return list(self.game_state.returns) if self.is_terminal() else [0.0] * len(self._seen)
+        return list(self.game_state.returns) if self.is_terminal() else [0.0] * self.num_players()
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
-        return list(_outcomes(self.game_state.dice_to_throw if self._player == _CHANCE else 0))
+        return list(_outcomes(self.game_state.dice_to_throw)) if self._node.player == _CHANCE else []
 
     def recalled(self, seat: int) -> str:
         """Return a seat's information state, with the perfect recall that OpenSpiel's algorithms assume."""
-        has_secrets = self.get_game().rules.secrets is not None
-        return f"Seat {seat} saw:\n{self._seen[seat] if has_secrets else self.history_str()}"
+        game = self.get_game().game
+        if game.rules.secrets is None:
+            return f"Seat {seat} saw {self.history_str()}"
+        return "\n".join([f"Seat {seat} saw", *[node.seen_by(seat, game) for node in self._node.lineage()][-2::-1]])
 
     def _legal_actions(self, player: int) -> list[int]:
         return self.game_state.legal_actions()
@@ -112,31 +126,14 @@ class OpenSpielState(pyspiel.State):  # type: ignore[misc]
     def _apply_action(self, action: int) -> None:
         if self.is_terminal():
             raise Refusal("The game is over.")
-        game, state = self.get_game(), self.game_state
-        move: str | tuple[int, ...]
-        if self._player == _CHANCE:
-            move = HANDS[whole_number("A chance action", action, 1, len(HANDS) - 1)]
-            state.land(move)
+        game, node, state = self.get_game(), self._node, self.game_state
+        if node.player == _CHANCE:
+            dice = HANDS[whole_number("A chance action", action, 1, len(HANDS) - 1)]
+            state.land(dice)
+            self._node = game.node(state, node, dice, node.steps)
         else:
             state.apply(action)
-            move = game.game.action_names[action]
-            self._steps += 1
-        if game.rules.secrets is not None:
-            before = self.game_state
-            self._seen = tuple(
-                f"{seen}{name_move(before, move, seat)} #{_digest(state, seat)}\n"
-                for seat, seen in enumerate(self._seen)
-            )
-        self._records, self._player = state.records.tobytes(), self._next_player(game, state)
-
-    def _next_player(self, game: OpenSpielGame, state: State) -> int:
-        # A turn may need no decision, and a solo race's lowest return counts turns.
-        out_of_turns = game.game.players == 1 and game.rules.race and state.records["turns"][0] >= game.max_steps
-        if state.is_over or out_of_turns:
-            return _TERMINAL
-        if state.dice_to_throw:
-            return _CHANCE
-        return _TERMINAL if self._steps >= game.max_steps else state.seat
+            self._node = game.node(state, node, game.game.action_names[action], node.steps + 1)
 
     def _action_to_string(self, player: int, action: int) -> str:
         return name_faces(HANDS[action]) if player == _CHANCE else str(self.get_game().game.action_names[action])
@@ -150,6 +147,50 @@ class OpenSpielState(pyspiel.State):  # type: ignore[misc]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _replayed, (self.get_game(), self.history())
+
+
+@dataclass(eq=False, slots=True)
+class _Node:
+    """A position and the way to it. OpenSpiel clones a state by deep copies, and clones share their nodes."""
+
+    parent: "_Node | None"
+    move: Move
+    records: bytes
+    player: int
+    steps: int  # decisions so far
+    lines: dict[int, str] = field(default_factory=dict)  # by seat, once asked for
+
+    def state(self, game: Game) -> State:
+        return State(game, np.frombuffer(bytearray(self.records), game.machine.state_dtype))
+
+    def lineage(self) -> Iterator["_Node"]:
+        node: _Node | None = self
+        while node is not None:
+            yield node
+            node = node.parent
+
+    def seen_by(self, seat: int, game: Game) -> str:
+        """Name the move as a seat saw it, with a digest of what it then saw, since a move may uncover a secret."""
+        if self.parent is not None and seat not in self.lines:
+            after = self.state(game)
+            sight = repr((after.information_state(seat), after.scene(seat)))
+            digest = hashlib.blake2b(sight.encode(), digest_size=8).hexdigest()
+            self.lines[seat] = f"{name_move(self.parent.state(game), self.move, seat)} #{digest}"
+        return self.lines.get(seat, "")
+
+    def __deepcopy__(self, memo: object) -> "_Node":
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle the way as a list, since a long game would overflow the stack."""
+        return _linked, ([(node.move, node.records, node.player, node.steps) for node in self.lineage()],)
+
+
+def _linked(fields: list[tuple[Move, bytes, int, int]]) -> _Node | None:
+    node = None
+    for own in reversed(fields):
+        node = _Node(node, *own)
+    return node
 
 
 class _Observer:
@@ -210,18 +251,9 @@ def _decoded(value: Any) -> Any:
     return json.loads(unquote(value[1:])) if isinstance(value, str) and value.startswith(_ENCODED) else value
 
 
-def _state_of(game: Game, records: bytes) -> State:
-    return State(game, np.frombuffer(bytearray(records), game.machine.state_dtype))
-
-
 @cache
 def _outcomes(dice: int) -> tuple[tuple[int, float], ...]:
-    return tuple((hand, float(PROBABILITY[hand])) for hand in range(FIRST_HAND[dice], FIRST_HAND[dice + 1]) if dice)
-
-
-def _digest(state: State, seat: int) -> str:
-    """Sum up what a seat sees after a move, which may have uncovered an earlier secret."""
-    return hashlib.blake2b(repr((state.information_state(seat), state.scene(seat))).encode(), digest_size=8).hexdigest()
+    return tuple((hand, float(PROBABILITY[hand])) for hand in range(FIRST_HAND[dice], FIRST_HAND[dice + 1]))
 
 
 def _replayed(game: OpenSpielGame, history: list[int]) -> OpenSpielState:
