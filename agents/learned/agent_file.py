@@ -1,6 +1,7 @@
 """Agent files: a learned agent's weights, with the game that they fit and the run that made them."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -19,11 +20,12 @@ BEST, LAST = "best.safetensors", "last.safetensors"  # in a run folder, which st
 KINDS: dict[str, type[LearnedAgent]] = {agent.kind: agent for agent in (PolicyAgent, LookaheadAgent)}
 
 
-def save_agent(path: Path, agent: LearnedAgent, *, config: Mapping[str, Any], seed: int, steps: int) -> None:
+def save_agent(path: Path, agent: LearnedAgent, **origin: Any) -> None:
+    """`origin` is the `config`, `seed` and `steps` of the run that made it, if one did."""
     arrays, settings = agent.contents()
     game = agent.game
     header = {"game": game.name, "options": game.options, "environment_version": game.rules.version, **_layout(game)}
-    header |= {"kind": agent.kind, "settings": settings, "config": config, "seed": seed, "steps": steps}
+    header |= {"kind": agent.kind, "settings": settings, **origin}
     AGENT_FILE.write(path, arrays, header | {"kostky_version": VERSION})
 
 
@@ -39,6 +41,15 @@ def load_agent(path: Path, game: Game, name: str | None = None) -> LearnedAgent:
         raise Refusal(f"Cannot use the agent file {file}. {error}") from error
     except (KeyError, TypeError, ValueError) as error:
         raise Refusal(f"The agent file {file} is damaged: an entry is missing or wrong ({error}).") from error
+
+
+def saved_game(path: Path, game: Game) -> Game:
+    """Return the variant of a game that a saved agent was made for. If there is none, loading it will say why."""
+    header = AGENT_FILE.read(_agent_file(path))[1]
+    with suppress(Refusal, KeyError, TypeError, ValueError):
+        if header["game"] == game.name:
+            return Game(game.rules, dict(header["options"]))
+    return game
 
 
 def differing_options(saved: Mapping[str, Any], game: Game) -> dict[str, Any]:
@@ -77,7 +88,10 @@ def _check_fit(header: Mapping[str, Any], game: Game) -> None:
         raise Refusal(f"It plays {quote(header['game'])}, not {game.name!r}.")
     if differing := differing_options(header["options"], game):
         listed = ", ".join(f"{name}={quote(value)}" for name, value in differing.items())
-        raise Refusal(f"It was trained with {listed}, so it does not fit {game!r}. Give the game the same options.")
+        raise Refusal(
+            f"It was trained with {listed}, so it does not fit {game!r}. Give the game the same options, "
+            "or play it under other ones with kostky.make_agent(path, game, transfer=True)."
+        )
     if header["environment_version"] != game.rules.version:
         raise Refusal(f"It plays version {quote(header['environment_version'])} of the game, not {game.rules.version}.")
     for part, wanted in _layout(game).items():

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ...envs.game import Game
-from ...envs.support.errors import Refusal, whole_number
+from ...envs.support.errors import Refusal, one_of, whole_number
 from ..agent import Agent, Masks, Observations, likeliest, softmax
 
 Arrays = dict[str, NDArray[Any]]
@@ -24,11 +24,16 @@ class Inputs:
     """What a network is fed: the observation, then a flag for each value of the features with at most `one_hot`.
 
     Features other than flags are centred and multiplied by `spread`. Between 0 and 1 a new network is nearly linear,
-    and takes many times longer to learn a sharp threshold.
+    and takes many times longer to learn a sharp threshold. Observations are first clipped to `bounds`, if any.
     """
 
-    def __init__(self, game: Game, one_hot: int, spread: float) -> None:
+    bounds: Floats32 | None = None  # the lowest of each feature, and the highest
+
+    def __init__(self, game: Game, one_hot: int, spread: float, bounds: Floats32 | None = None) -> None:
         layout = game.machine.layout
+        if bounds is not None and (bounds.shape != (2, len(layout.names)) or not (bounds[0] <= bounds[1]).all()):
+            raise Refusal("The bounds of the network's inputs are not a lowest and a highest value for each feature.")
+        self.bounds = bounds
         self.one_hot = whole_number("one_hot", one_hot, 0, MAX_ONE_HOT)
         if not 0 < spread <= MAX_SPREAD:
             raise Refusal(f"spread must be above 0 and at most {MAX_SPREAD}.")
@@ -43,6 +48,8 @@ class Inputs:
         self.size = len(counts) + int(self._counts.sum())
 
     def __call__(self, observations: Observations) -> Floats32:
+        if self.bounds is not None:
+            observations = observations.clip(*self.bounds)
         scaled = (observations - self._centres) * self._scales
         if not len(self._columns):
             return scaled
@@ -54,21 +61,33 @@ class Inputs:
 
 
 class Network:
-    """A perceptron with ReLU between its layers. A layer is a weight of the shape (inputs, outputs) and a bias."""
+    """A perceptron with ReLU or tanh between its layers. A layer is a weight (inputs, outputs) and a bias."""
 
-    def __init__(self, layers: Sequence[tuple[ArrayLike, ArrayLike]], inputs: int, outputs: int) -> None:
+    activation = "relu"
+
+    def __init__(
+        self, layers: Sequence[tuple[ArrayLike, ArrayLike]], inputs: int, outputs: int, activation: str = "relu"
+    ) -> None:
+        self.activation = one_of("activation", activation, ["relu", "tanh"])
         self.layers = [(np.array(weight, np.float32, order="C"), np.array(bias, np.float32)) for weight, bias in layers]
         sizes = [inputs, *(bias.size for _, bias in self.layers[:-1]), outputs]
         shapes = [(weight.shape, bias.shape) for weight, bias in self.layers]
         if shapes != [((before, after), (after,)) for before, after in pairwise(sizes)]:
-            raise Refusal(f"The network's layers do not lead from {inputs} inputs to {outputs} outputs.")
+            raise Refusal(
+                f"The network's layers do not lead from {inputs} inputs to {outputs} outputs. Each takes weights of "
+                f"the shape (inputs, outputs) and biases of the shape (outputs,), and these have {str(shapes)[:300]}."
+            )
         if not all(np.isfinite(array).all() for layer in self.layers for array in layer):
             raise Refusal("The network's weights are NaN or infinite, as happens when the learning rate is too high.")
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], inputs: int, outputs: int) -> Self:
+    def from_arrays(
+        cls, arrays: Mapping[str, NDArray[Any]], inputs: int, outputs: int, activation: str = "relu"
+    ) -> Self:
         count = sum(name.startswith("weight") for name in arrays)
-        return cls([(arrays[f"weight{index}"], arrays[f"bias{index}"]) for index in range(count)], inputs, outputs)
+        return cls(
+            [(arrays[f"weight{index}"], arrays[f"bias{index}"]) for index in range(count)], inputs, outputs, activation
+        )
 
     def arrays(self) -> Arrays:
         return {
@@ -81,7 +100,7 @@ class Network:
         """Return the network whose weights lie this share of the way to another's."""
         ends = other.arrays()
         arrays = {name: (1 - share) * start + share * ends[name] for name, start in self.arrays().items()}
-        return Network.from_arrays(arrays, len(self.layers[0][0]), len(self.layers[-1][1]))
+        return Network.from_arrays(arrays, len(self.layers[0][0]), len(self.layers[-1][1]), self.activation)
 
     def __call__(self, inputs: Floats32) -> Floats32:
         if len(inputs) > _ROWS_AT_ONCE:
@@ -89,7 +108,7 @@ class Network:
         signal = inputs
         for index, (weight, bias) in enumerate(self.layers):
             if index:
-                np.maximum(signal, 0, out=signal)
+                signal = np.tanh(signal) if self.activation == "tanh" else np.maximum(signal, 0, out=signal)
             signal = signal @ weight
             signal += bias
         return signal
@@ -99,6 +118,7 @@ class LearnedAgent(Agent):
     """An agent that an agent file can hold."""
 
     kind: ClassVar[str]
+    is_fixed = True
 
     @abstractmethod
     def contents(self) -> tuple[Arrays, dict[str, Any]]:
@@ -120,16 +140,18 @@ class PolicyAgent(LearnedAgent):
         self.inputs, self.network, self.greedy = inputs, network, greedy
 
     def contents(self) -> tuple[Arrays, dict[str, Any]]:
-        return self.network.arrays(), {
+        bounds = {} if self.inputs.bounds is None else {"bounds": self.inputs.bounds}
+        return self.network.arrays() | bounds, {
             "one_hot": self.inputs.one_hot,
             "spread": self.inputs.spread,
             "greedy": self.greedy,
+            "activation": self.network.activation,
         }
 
     @classmethod
     def rebuild(cls, game: Game, name: str, arrays: Arrays, settings: Mapping[str, Any]) -> Self:
-        inputs = Inputs(game, settings["one_hot"], settings["spread"])
-        network = Network.from_arrays(arrays, inputs.size, len(game.action_names))
+        inputs = Inputs(game, settings["one_hot"], settings["spread"], arrays.get("bounds"))
+        network = Network.from_arrays(arrays, inputs.size, len(game.action_names), settings.get("activation", "relu"))
         return cls(game, name, inputs, network, bool(settings["greedy"]))
 
     def with_greedy(self, greedy: bool) -> "PolicyAgent":

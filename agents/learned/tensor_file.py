@@ -30,7 +30,8 @@ class TensorFormat:
 
     def write(self, path: Path, arrays: Arrays, header: dict[str, Any]) -> None:
         arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
-        header = {"type": self.name, "format": self.format.version, "checksum": _checksum(arrays), **header}
+        header = json.loads(json.dumps({"type": self.name, "format": self.format.version, **header}))
+        header["checksum"] = _checksum(arrays, header)
         write_file(path, safetensors.numpy.save(arrays, {_ENTRY: json.dumps(header)}))
 
     def read(self, path: Path) -> tuple[Arrays, dict[str, Any]]:
@@ -38,13 +39,14 @@ class TensorFormat:
             raise Refusal(f"The {self.name} {path} is not a regular file.")
         content = read_file(path, self.name, self.max_bytes)
         header = self._header(path, content)
+        upgraded = self.format.upgraded(header, f"The {self.name} {path}")
         try:
             arrays = safetensors.numpy.load(content)
         except (safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
             raise Refusal(f"The {self.name} {path} is cut short or damaged.") from error
-        if header.get("checksum") != _checksum(arrays):
-            raise Refusal(f"The {self.name} {path} is damaged: its numbers do not match their checksum.")
-        return arrays, header
+        if header.get("checksum") != _checksum(arrays, header):
+            raise Refusal(f"The {self.name} {path} is damaged: its contents do not match their checksum.")
+        return arrays, upgraded
 
     def _header(self, path: Path, content: bytes) -> dict[str, Any]:
         if not content:
@@ -61,11 +63,14 @@ class TensorFormat:
             raise Refusal(f"{path} is no kostky {self.name}: its header is another program's, or damaged.") from error
         if found != self.name:
             raise Refusal(f"{path} is no kostky {self.name}, but of the type {quote(found)}.")
-        return self.format.upgraded(header, f"The {self.name} {path}")
+        return header
 
 
-def _checksum(arrays: Arrays) -> str:
+def _checksum(arrays: Arrays, header: dict[str, Any]) -> str:
     digest = hashlib.sha256()
+    if header["format"] != 1:
+        layout = {name: [array.dtype.str, array.shape] for name, array in arrays.items()}
+        digest.update(json.dumps([header | {"checksum": None}, layout], sort_keys=True).encode())
     for name in sorted(arrays):
         digest.update(arrays[name].tobytes())
     return digest.hexdigest()

@@ -38,6 +38,16 @@ def test_a_file_of_format_1_plays_as_worked_out_by_hand(tmp_path):
         assert stops == pytest.approx([0, 1 / (1 + np.e), 1 / (1 + np.e**-4)], abs=1e-6)
 
 
+def test_a_file_of_format_2_plays_alike_and_its_checksum_covers_its_header(tmp_path):
+    sample = SAMPLES / "agent-v2.safetensors"
+    expected = by_hand().probabilities(OBSERVATIONS, MASKS)
+    assert kostky.make_agent(sample, GAME).probabilities(OBSERVATIONS, MASKS).tolist() == expected.tolist()
+    for old, new in [(b'spread\\": 4', b'spread\\": 5'), (b'format\\": 2', b'format\\": 1'), (b"F32", b"I32")]:
+        (tmp_path / "changed").write_bytes(sample.read_bytes().replace(old, new, 1))
+        with pytest.raises(Refusal, match="damaged"):
+            kostky.make_agent(tmp_path / "changed", GAME)
+
+
 def test_greedy_overrides_what_the_file_records(tmp_path):
     save_agent(tmp_path / "greedy", by_hand().with_greedy(True), config={}, seed=0, steps=0)
 
@@ -72,7 +82,7 @@ def test_an_option_that_is_newer_than_the_file_had_its_default(tmp_path):
         ({"actions": ["throw"]}, "actions is None, where .* has 'stop'"),
         ({"scales": [[0, 20, 10]] * 3}, "scales"),
         ({"environment_version": 1}, "version 1 of the game"),
-        ({"format": 2}, "format 2"),
+        ({"format": 3}, "format 3"),
         ({"kind": "oracle"}, "Unknown kind of agent 'oracle'"),
         ({"settings": {}}, "missing or wrong"),
         ({"arrays": {"bias0": np.zeros(2, np.float32)}}, "layers do not lead"),

@@ -1,0 +1,47 @@
+"""Weights that were trained elsewhere, as an agent that needs numpy alone."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ...envs.game import Game, make_game
+from ...envs.support.errors import Refusal, quote
+from .network import Floats32, Inputs, Network, PolicyAgent
+
+
+def network_agent(
+    game: str | Game, layers: Sequence[tuple[Any, Any]], *, activation: str = "relu", greedy: bool = False
+) -> PolicyAgent:
+    """Make an agent from a perceptron that takes observations to logits. Its arrays are copied.
+
+    `layers` lists (weights, biases) from numpy, torch or JAX, with weights of the shape (inputs, outputs): transpose
+    those of a torch `Linear`. `activation` is "relu" or "tanh". It samples among the legal actions, unless `greedy`.
+    """
+    if not isinstance(greedy, bool | np.bool_):
+        raise Refusal(f"greedy must be True or False, not {quote(greedy)}.")
+    return imported_policy(make_game(game), "network", layers, activation, bool(greedy))
+
+
+def imported_policy(
+    game: Game,
+    name: str,
+    layers: Sequence[tuple[Any, Any]],
+    activation: str,
+    greedy: bool,
+    bounds: Floats32 | None = None,
+) -> PolicyAgent:
+    try:
+        arrays = [(_as_floats(weights), _as_floats(biases)) for weights, biases in layers]
+    except (TypeError, ValueError) as error:
+        raise Refusal(f"layers must be a list of pairs of arrays, (weights, biases), not {quote(layers)}.") from error
+    inputs = Inputs(game, 0, 1, bounds)
+    network = Network(arrays, inputs.size, len(game.action_names), activation)
+    weights, biases = network.layers[0]
+    biases -= Inputs(game, 0, 1)(np.zeros((1, inputs.size), np.float32))[0] @ weights  # `inputs` centres features
+    return PolicyAgent(game, name, inputs, network, greedy)
+
+
+def _as_floats(array: Any) -> Floats32:
+    array = np.asarray(array.detach().cpu().float() if hasattr(array, "detach") else array)
+    return array.astype(np.float32, casting="unsafe" if array.dtype.kind == "V" else "same_kind")  # V is JAX's bfloat16
