@@ -1,6 +1,7 @@
 """The interface that `make_agent` gives every kind of agent."""
 
 from abc import ABC, abstractmethod
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -12,17 +13,24 @@ from ..envs.engine.streams import uniform
 from ..envs.game import Game
 from ..envs.policy import Decisions
 from ..envs.state import State
-from ..envs.support.errors import Refusal
+from ..envs.support.errors import Refusal, quote
 
 Observations = NDArray[np.float32]
 Masks = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 
+_EPISODE, _OWN = "episode", "own"  # the parts of a seat's memory
+
 
 class Agent(ABC):
-    """A policy for one game. A subclass writes `action_weights`, and gets all the rest."""
+    """A policy for one game. A subclass writes `action_weights`, and gets all the rest.
+
+    One that sets `remembers` is also given `memories`: for each row a dict, which is empty when that game starts.
+    """
 
     compiled = OUTSIDE
+    remembers = False  # its play depends on earlier moves of the episode
+    is_fixed = False  # its probabilities are a function of the observation that never changes, so they may be stored
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -42,6 +50,11 @@ class Agent(ABC):
 
     def probabilities(self, observations: ArrayLike, masks: ArrayLike) -> Floats:
         """Return (B, A) action probabilities, zero on illegal actions, for a batch of observations and masks."""
+        if self.remembers:
+            raise Refusal(
+                f"The agent {quote(self.name)} remembers, so its play does not follow from an observation alone, and "
+                "it cannot be scored exactly. Use evaluate, which plays whole episodes."
+            )
         seen, legal = np.asarray(observations, np.float32), np.asarray(masks, np.bool_)
         features, actions = len(self.game.observation_names), len(self.game.action_names)
         if seen.shape[1:] != (features,) or legal.shape != (len(seen), actions):
@@ -49,13 +62,7 @@ class Agent(ABC):
                 f"{self.game!r} takes observations of the shape (B, {features}) and masks of the shape "
                 f"(B, {actions}), not {seen.shape} and {legal.shape}."
             )
-        weights = np.multiply(self.action_weights(seen, legal), legal, dtype=np.float64)
-        totals = weights @ np.ones(actions)
-        if not totals.all():  # a finished game allows one action, whatever the agent would like
-            weights[totals == 0] = legal[totals == 0]
-            totals = weights.sum(1)
-        probabilities: Floats = weights / totals[:, None]
-        return probabilities
+        return self._normalised(self.action_weights(seen, legal), legal)
 
     def exact_probabilities(self, observations: Observations, masks: Masks) -> Floats:
         """Like `probabilities`, but refuse an agent whose answers cannot be relied on to stay the same."""
@@ -69,11 +76,26 @@ class Agent(ABC):
             raise Refusal(f"Nobody is to act: {'the game is over' if state.is_over else 'dice must land first'}.")
         bits = rng.integers(2**64, size=1, dtype=np.uint64)
         observations, masks, seats = state.observation()[None], state.action_mask()[None], np.array([state.seat])
-        return int(self.choose(Decisions(observations, masks, seats, bits, bits, lambda _: state.copy()))[0])
+        memory = vars(self).setdefault("_memories", {}).setdefault(state.seat, {}) if self.remembers else {}
+        episodes = memory.setdefault(_EPISODE, bits)
+        decisions = Decisions(observations, masks, seats, bits, episodes, lambda _: state.copy(), lambda _: memory)
+        return int(self.choose(decisions)[0])
+
+    def new_episode(self) -> "Agent":
+        """Return this agent with nothing remembered, for a new game in which you call `act` yourself."""
+        if not self.remembers:
+            return self
+        fresh = copy(self)
+        vars(fresh).pop("_memories", None)
+        return fresh
 
     def choose(self, decisions: Decisions) -> NDArray[np.int64]:
         """Return a legal action for each waiting game."""
-        return sample(self.probabilities(decisions.observations, decisions.masks), decisions.bits)
+        if not self.remembers:
+            return sample(self.probabilities(decisions.observations, decisions.masks), decisions.bits)
+        memories = [decisions.memory(row).setdefault(_OWN, {}) for row in range(len(decisions.bits))]
+        weights = self.action_weights(decisions.observations, decisions.masks, memories)  # type: ignore[call-arg]
+        return sample(self._normalised(weights, decisions.masks), decisions.bits)
 
     def propose(self, decisions: Decisions) -> NDArray[np.int64]:
         """Like `choose`, but let an illegal action through, for the engine to forfeit or substitute."""
@@ -82,6 +104,25 @@ class Agent(ABC):
     def with_greedy(self, greedy: bool) -> "Agent":
         """Return this agent playing its likeliest action, or sampling."""
         return _Greedy(self) if greedy else self
+
+    def _normalised(self, weights: NDArray[Any], legal: Masks) -> Floats:
+        if hasattr(weights, "detach"):
+            weights = weights.detach().cpu().double().numpy()
+        if np.shape(weights) != legal.shape:
+            raise Refusal(
+                f"The agent {quote(self.name)} gave weights of the shape {np.shape(weights)}, not {legal.shape}."
+            )
+        weights = np.where(legal, weights, 0).astype(np.float64, copy=False)
+        totals = weights @ np.ones(legal.shape[1])
+        if not (weights.min(initial=0) >= 0 and totals.max(initial=0) < np.inf):
+            raise Refusal(
+                f"The agent {quote(self.name)} gave a legal action a weight that is negative, NaN or infinite."
+            )
+        if not totals.all():  # a finished game allows one action, whatever the agent would like
+            weights[totals == 0] = legal[totals == 0]
+            totals = weights.sum(1)
+        probabilities: Floats = weights / totals[:, None]
+        return probabilities
 
     def __deepcopy__(self, memo: object) -> "Agent":
         return self  # an agent holds no game, and may hold a large solution
@@ -95,9 +136,11 @@ class _Greedy(Agent):
 
     def __init__(self, agent: Agent) -> None:
         super().__init__(agent.game, agent.name)
-        self._agent = agent
+        self._agent, self.remembers, self.is_fixed = agent, agent.remembers, agent.is_fixed
 
-    def action_weights(self, observations: Observations, masks: Masks) -> Masks:
+    def action_weights(self, observations: Observations, masks: Masks, *memories: Any) -> Masks:
+        if memories:
+            return likeliest(self._agent.action_weights(observations, masks, *memories), masks)
         return likeliest(self._agent.probabilities(observations, masks), masks)
 
     def exact_probabilities(self, observations: Observations, masks: Masks) -> Floats:

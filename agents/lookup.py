@@ -10,21 +10,25 @@ from typing import Any
 from ..envs.game import Game, make_game
 from ..envs.support.errors import Refusal, quote, unknown
 from .agent import Agent
+from .mixture import Mixture, MixtureAgent
 from .sb3 import ModelAgent, is_model
 from .simple import SIMPLE
+from .transfer import at_game, fits
 from .wrapped import FunctionAgent, StateAgent
 
 NAMES = ("random", "heuristic", "optimal", "expert", "expert_v1", "pretrained")
 _IMPORT_PATH = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
 
 
-def make_agent(spec: Any, game: str | Game, *, greedy: bool | None = None) -> Agent:
+def make_agent(spec: Any, game: str | Game, *, greedy: bool | None = None, transfer: bool = False) -> Agent:
     """Make an agent from a name, a run folder, an agent file, "package.module:name", an SB3 model, a function of
     (observations, masks), or an object with `act(state, rng)`.
 
-    `greedy=True` plays the likeliest action, and `greedy=False` makes a saved network sample.
+    `greedy=True` plays the likeliest action, and `greedy=False` makes a saved network sample. `transfer=True` plays
+    an agent that was made for other options of the game, if those have the same features and actions.
     """
-    agent = _make(spec, make_game(game))
+    game = make_game(game)
+    agent = at_game(_make(spec, game, transfer), game, transfer)
     return agent if greedy is None else agent.with_greedy(greedy)
 
 
@@ -35,19 +39,20 @@ def make_agents(specs: Sequence[Any], game: Game) -> list[Agent]:
     return [made[key] for key in keys]
 
 
-def _make(spec: Any, game: Game) -> Agent:
+def _make(spec: Any, game: Game, transfer: bool) -> Agent:
+    """Return the agent, which may still be one for another variant of the game."""
     if isinstance(spec, Agent):
-        if spec.game != game:
-            raise Refusal(f"The agent {quote(spec.name)} was made for {spec.game!r}, not for {game!r}.")
         return spec
+    if isinstance(spec, Mixture):
+        return MixtureAgent([make_agent(member, game, transfer=transfer) for member in spec.members], spec.shares)
     if isinstance(spec, str) and spec in NAMES:
-        return _named(spec, game)
+        return _named(spec, game, transfer)
     if isinstance(spec, str | os.PathLike):
-        return _from_text(spec, game)
+        return _from_text(spec, game, transfer)
     return _wrap(spec, game, getattr(spec, "__name__", type(spec).__name__))
 
 
-def _named(name: str, game: Game) -> Agent:
+def _named(name: str, game: Game, transfer: bool) -> Agent:
     # Solvers and networks are imported only when they are wanted, to keep an environment's start quick.
     if name == "optimal":
         from .solving.solve import optimal_agent
@@ -58,22 +63,31 @@ def _named(name: str, game: Game) -> Agent:
 
         return expert_agent(game) if name == "expert" else first_expert(game)
     if name == "pretrained":
-        from .learned.pretrained import pretrained_agent
+        from .learned.pretrained import pretrained_agent, shipped_variants
 
-        return pretrained_agent(game)
+        variants = [variant for variant in shipped_variants(game) if transfer and fits(variant, game)]
+        return pretrained_agent(min(variants, key=lambda variant: _distance(variant, game), default=game._plain()))
     return SIMPLE[name](game, name)
 
 
-def _from_text(spec: "str | os.PathLike[str]", game: Game) -> Agent:
+def _distance(variant: Game, game: Game) -> tuple[int, int]:
+    """Count the options in which a variant differs from a game, and then those that are not at their defaults."""
+    differing = sum(value != game.options[name] for name, value in variant.options.items())
+    return differing, len(variant.settings.model_dump(exclude_defaults=True))
+
+
+def _from_text(spec: "str | os.PathLike[str]", game: Game, transfer: bool) -> Agent:
     text = os.fspath(spec)
     is_path = not isinstance(spec, str) or os.path.lexists(text)
     if not is_path and _IMPORT_PATH.fullmatch(text):
         found = _imported(text)
-        return _make(found, game) if isinstance(found, Agent | str) else _wrap(found, game, text)
+        return _make(found, game, transfer) if isinstance(found, Agent | Mixture | str) else _wrap(found, game, text)
     if is_path or re.search(r"[/\\.]", text):
-        from .learned.agent_file import load_agent
+        from .learned.agent_file import load_agent, saved_game
 
-        return load_agent(Path(text).expanduser(), game)
+        path = Path(text).expanduser()
+        saved = saved_game(path, game)
+        return load_agent(path, saved if transfer or saved == game._plain() else game)
     raise Refusal(f"{unknown('agent', text, NAMES)} Or give a run folder, an agent file or package.module:name.")
 
 

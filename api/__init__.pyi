@@ -8,7 +8,10 @@ from ._environments import (
 )
 from ._registration import register_game as register_game
 from .agents.agent import Agent as Agent
+from .agents.learned.imported import network_agent as network_agent
 from .agents.lookup import make_agent as make_agent
+from .agents.mixture import mixture as mixture
+from .agents.saving import save_agent as save_agent
 from .agents.solving.solution import Solution as Solution
 from .agents.solving.solve import solve as solve
 from .envs.adapters.dict_mask import DictMask as DictMask

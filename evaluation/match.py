@@ -16,6 +16,7 @@ from ..envs.engine.terms import Terms
 from ..envs.game import Game
 from ..envs.policy import Decisions
 from ..envs.support.errors import Refusal, whole_number
+from ..envs.support.seeds import seed_number
 from .statistics.intervals import Estimate
 from .statistics.tally import Deals, Tally
 
@@ -40,7 +41,7 @@ class Schedule(NamedTuple):
     def checked(self, game: Game) -> "Schedule":
         Terms(game, illegal_action=self.illegal_action, max_steps=self.max_steps)
         deals = -(-whole_number("The number of games", self.games, 1, MAX_GAMES) // game.players)
-        seed = whole_number("The seed", self.seed, 0, MAX_SEED)
+        seed = seed_number(self.seed, MAX_SEED)
         return self._replace(games=deals * game.players, seed=seed, max_steps=int(self.max_steps))
 
 

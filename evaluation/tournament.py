@@ -45,7 +45,7 @@ def tournament(
             table = [pairing.agent] + [pairing.rival] * (game.players - 1)
             seated, called = [made[index] for index in table], [names[index] for index in table]
             matches.append(judge(seated, called, schedule, valuer, progress, on_deals=pairing.add))
-    estimates = rate(pairings, game.players, np.random.default_rng(seed_key("bootstrap", seed)))
+    estimates = rate(pairings, game.players, np.random.default_rng(seed_key("bootstrap", schedule.seed)))
     ratings = [Rating(agent=name, **dict(estimate)) for name, estimate in zip(names, estimates, strict=True)]
     return Tournament(ratings=sorted(ratings, key=lambda rating: -rating.mean), matches=matches)
 

@@ -82,3 +82,8 @@ def test_a_users_own_game(tmp_path):
     assert done.stdout == "done\n", done.stderr
     command = [sys.executable, "-m", "kostky.cli", "--import", "my_dice.two_dice_pig", "rules", "two-dice pig"]
     assert "lose the total" in subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
+
+
+def test_remembering_gains_against_a_mixture(run):
+    without, remembering = map(float, re.findall(r"wins ([\d.]+)%", run("remembering.py")))
+    assert remembering > without + 2

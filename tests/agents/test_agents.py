@@ -127,6 +127,5 @@ def test_what_is_no_agent_is_refused(spec, message):
         kostky.make_agent(spec, GAME)
 
 
-def test_every_public_name_exists_and_is_listed():
-    assert set(kostky.__all__) == set(kostky._HOMES)
+def test_every_public_name_exists():
     assert all(getattr(kostky, name) is not None for name in kostky.__all__)

@@ -92,6 +92,16 @@ def test_protocol_1_meets_the_optimal_agent_in_the_games_that_were_solved(name):
         assert first_expert(kostky.make_game(name)) is optimal.return_value
 
 
+def test_the_released_names_are_still_public():
+    names = """
+    HANDS Agent DiceRow DictMask Game GameOptions GameState Ints Rules Scene Seats Secrets State aec_env check_game
+    evaluate exact_returns exploitability feature leaders list_games make_agent make_batch make_game option
+    parallel_env pass_turn register_game rule sb3_env seat_after set_threads solve suite tabulate tournament train
+    win
+    """
+    assert set(names.split()) <= set(kostky.__all__)
+
+
 def test_a_subclass_of_agent_may_still_write_its_method_under_the_old_name():
     class Old(kostky.Agent):
         def _weights(self, observations, masks):

@@ -1,0 +1,70 @@
+"""Weights from elsewhere, saved and transferred."""
+
+import numpy as np
+import pytest
+import torch
+
+import kostky
+
+GAME = kostky.make_game("jednicka", target=20)
+RNG = np.random.default_rng(0)
+OBSERVATIONS, MASKS = (RNG.integers(1, 20, (50, 3)) / 20).astype(np.float32), np.ones((50, 2), bool)
+LAYERS = [(RNG.normal(size=(3, 4)), RNG.normal(size=4)), (RNG.normal(size=(4, 2)), RNG.normal(size=2))]
+
+
+@pytest.mark.parametrize(("activation", "layer"), [("relu", torch.nn.ReLU), ("tanh", torch.nn.Tanh)])
+def test_a_torch_network_plays_alike_as_an_agent_and_from_its_file(activation, layer, tmp_path):
+    torch.manual_seed(0)
+    module = torch.nn.Sequential(torch.nn.Linear(3, 8), layer(), torch.nn.Linear(8, 2))
+    expected = module(torch.tensor(OBSERVATIONS)).softmax(1).detach().numpy()
+    agent = kostky.network_agent(GAME, [(part.weight.T, part.bias) for part in module[::2]], activation=activation)
+    kostky.save_agent(agent, tmp_path / "mine.safetensors")
+    assert module(torch.tensor(OBSERVATIONS)).softmax(1).tolist() == expected.tolist()
+    for made in agent, kostky.make_agent(tmp_path / "mine.safetensors", GAME):
+        assert made.probabilities(OBSERVATIONS, MASKS) == pytest.approx(expected, abs=1e-6)
+        assert (made.with_greedy(True).probabilities(OBSERVATIONS, MASKS).argmax(1) == expected.argmax(1)).all()
+
+
+@pytest.mark.parametrize(
+    ("layers", "keywords", "cause"),
+    [
+        ([(weights.T, biases) for weights, biases in LAYERS], {}, r"shape \(inputs, outputs\)"),
+        (LAYERS[:1], {}, "to 2 outputs"),
+        ([], {}, "do not lead"),
+        ([weights for weights, _ in LAYERS], {}, "pairs of arrays"),
+        ([("a", "b")], {}, "pairs of arrays"),
+        ([(np.full((3, 2), np.nan), np.zeros(2))], {}, "NaN"),
+        (LAYERS, {"activation": "gelu"}, "relu, tanh"),
+    ],
+)
+def test_weights_that_do_not_fit_are_refused(layers, keywords, cause):
+    with pytest.raises(kostky.Refusal, match=cause):
+        kostky.network_agent(GAME, layers, **keywords)
+
+
+def test_what_no_file_can_hold_is_refused(tmp_path):
+    with pytest.raises(kostky.Refusal, match="network_agent"):
+        kostky.save_agent(kostky.make_agent("heuristic", GAME), tmp_path / "a.safetensors")
+    assert not [*tmp_path.iterdir()]
+
+
+def test_a_saved_agent_plays_other_options_only_by_transfer(tmp_path):
+    agent, path = kostky.network_agent(GAME, LAYERS), tmp_path / "a.safetensors"
+    kostky.save_agent(agent, path)
+    longer = kostky.make_game(GAME, target=200)
+    for spec in path, agent:
+        moved = kostky.make_agent(spec, longer, transfer=True)
+        assert moved.game == longer
+        assert moved.probabilities(OBSERVATIONS, MASKS).tolist() == agent.probabilities(OBSERVATIONS, MASKS).tolist()
+        with pytest.raises(kostky.Refusal, match="transfer=True"):
+            kostky.make_agent(spec, longer)
+        with pytest.raises(kostky.Refusal, match="same game, features and actions"):
+            kostky.make_agent(spec, kostky.make_game(GAME, players=3), transfer=True)
+
+
+def test_a_shipped_agent_transfers_to_a_nearby_target():
+    game = kostky.make_game("jednicka", target=80)
+    with pytest.raises(kostky.Refusal, match="transfer=True"):
+        kostky.make_agent("pretrained", game)
+    agent = kostky.make_agent("pretrained", game, transfer=True)
+    assert kostky.evaluate(game, agent, "optimal", games=500, regret=False, exact=False).adjusted.mean > -0.05
