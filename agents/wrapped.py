@@ -12,6 +12,7 @@ from ..envs.support.errors import Refusal, quote
 from .agent import Agent, Floats, Masks, Observations, one_hot, sample
 
 _ROUNDING = 1e-4  # how far float32 probabilities may be from adding up to 1, or from 0 on an illegal action
+_HALF_ROUNDING = 0.02  # how far bfloat16 or float16 probabilities may be from adding up to 1
 
 
 class _CheckedAgent(Agent):
@@ -77,7 +78,9 @@ class FunctionAgent(_CheckedAgent):
             require((answer >= 0) & (answer < actions), f"which is not an action from 0 to {actions - 1}")
             return one_hot(answer, masks)
         if answer.dtype.kind in "fiub" and answer.shape == masks.shape:
-            sound = (answer >= 0).all(1) & (np.abs(answer.sum(1, dtype=np.float64) - 1) <= _ROUNDING)
+            error = np.abs(answer.sum(1, dtype=np.float64) - 1)
+            is_coarse = error.max() > _ROUNDING and _has_half_precision(answer)
+            sound = (answer >= 0).all(1) & (error <= (_HALF_ROUNDING if is_coarse else _ROUNDING))
             require(sound, "but probabilities are at least 0 and add up to 1")
             return answer
         raise self._fault(
@@ -105,6 +108,8 @@ class StateAgent(_CheckedAgent):
         for row, bits in enumerate(decisions.bits):
             rng = np.random.default_rng(bits)
             action = self._actor.act(decisions.state(row).resample(int(decisions.seats[row]), rng), rng)
+            if getattr(action, "ndim", None) == 0:  # an array or a tensor of one number
+                action = action.item()
             if isinstance(action, str) and action in names:
                 action = names.index(action)
             if isinstance(action, bool) or not isinstance(action, int | np.integer) or not 0 <= action < len(names):
@@ -121,7 +126,16 @@ class StateAgent(_CheckedAgent):
 
 
 def _as_array(answer: Any) -> NDArray[Any]:
+    if hasattr(answer, "detach"):  # torch
+        answer = answer.detach().cpu()
+        answer = answer.float() if answer.is_floating_point() and answer.element_size() < 4 else answer
     try:
-        return np.asarray(answer.detach().cpu() if hasattr(answer, "detach") else answer)
+        array = np.asarray(answer)
     except ValueError:  # ragged
         return np.asarray(answer, object)
+    return array.astype(np.float32) if array.dtype.name in ("bfloat16", "float16") else array
+
+
+def _has_half_precision(numbers: NDArray[Any]) -> bool:
+    """Judge by the digits and not the dtype, since a policy may have widened its answer itself."""
+    return not (numbers.astype(np.float32).view(np.uint32) & 0x1FFF).any()

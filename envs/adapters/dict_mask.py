@@ -1,42 +1,124 @@
-"""A wrapper that moves the action mask into a Dict observation."""
+"""Wrappers that move the action mask into a Dict observation."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
 from gymnasium import spaces
+from gymnasium.vector import VectorEnv, VectorWrapper
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
 
-from ..support.errors import one_of
+from ..support.errors import NotStarted, Refusal, one_of, quote
 
-# The key of the observation, the key of the mask and the mask's dtype, as each library expects them.
-_STYLES: dict[str, tuple[str, str, Any]] = {
-    "pettingzoo": ("observation", "action_mask", np.int8),
-    "rllib": ("observations", "action_mask", np.float32),
-    "tianshou": ("obs", "mask", np.bool_),
-    "torchrl": ("observation", "action_mask", np.bool_),
+Info = dict[str, Any]
+
+
+class Style(NamedTuple):
+    """A Dict observation as one library expects it."""
+
+    observation_key: str
+    mask_key: str
+    dtype: Any
+
+    def space(self, observations: spaces.Space[Any], actions: spaces.Space[Any]) -> spaces.Dict:
+        if not isinstance(actions, spaces.Discrete):
+            raise Refusal(f"DictMask needs one seat's Discrete actions, not {actions}.")
+        mask = spaces.Box(0, 1, (int(actions.n),), self.dtype)
+        return spaces.Dict({self.observation_key: observations, self.mask_key: mask})
+
+    def joined(self, observations: Any, masks: NDArray[Any]) -> dict[str, Any]:
+        return {self.observation_key: observations, self.mask_key: masks.astype(self.dtype)}
+
+
+STYLES = {
+    "pettingzoo": Style("observation", "action_mask", np.int8),
+    "rllib": Style("observations", "action_mask", np.float32),
+    "tianshou": Style("obs", "mask", np.bool_),
+    "torchrl": Style("observation", "action_mask", np.bool_),
 }
 
 
-class DictMask(gymnasium.Wrapper[dict[str, Any], Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
-    """`style` is "pettingzoo", "rllib", "tianshou" or "torchrl"."""
+def style_named(name: str) -> Style:
+    return STYLES[one_of("style", name, STYLES)]
 
-    def __init__(self, env: gymnasium.Env[Any, Any], *, style: str = "pettingzoo") -> None:
+
+class DictMask(gymnasium.Wrapper[dict[str, Any], Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
+    """`style` is "pettingzoo", "rllib", "tianshou" or "torchrl".
+
+    Given a Gymnasium vector or an SB3 `VecEnv`, it makes a wrapper of that kind.
+    """
+
+    def __new__(cls, env: Any = None, *arguments: Any, **keywords: Any) -> Any:
+        if env is None or isinstance(env, gymnasium.Env) or cls is not DictMask:  # copies are made without `env`
+            return super().__new__(cls)
+        if isinstance(env, VectorEnv):
+            return VectorDictMask(env, *arguments, **keywords)
+        if not hasattr(env, "env_method"):
+            raise Refusal(
+                f"DictMask wraps a Gymnasium environment, a vector or an SB3 VecEnv, not {quote(env)}. "
+                "PettingZoo's observations hold the mask already."
+            )
+        from .sb3 import VecDictMask
+
+        return VecDictMask(env, *arguments, **keywords)
+
+    def __init__(self, env: Any, *, style: str = "pettingzoo") -> None:
         gymnasium.utils.RecordConstructorArgs.__init__(self, style=style)
         gymnasium.Wrapper.__init__(self, env)
-        self._observation_key, self._mask_key, self._dtype = _STYLES[one_of("style", style, _STYLES)]
-        assert isinstance(env.action_space, spaces.Discrete)
-        mask = spaces.Box(0, 1, (int(env.action_space.n),), self._dtype)
-        self.observation_space = spaces.Dict({self._observation_key: env.observation_space, self._mask_key: mask})
+        self._observation_key, self._mask_key, self._dtype = chosen = style_named(style)
+        self.observation_space = chosen.space(env.observation_space, env.action_space)
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[dict[str, Any], dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[dict[str, Any], Info]:
         observation, info = self.env.reset(seed=seed, options=options)
         return self._joined(observation, info), info
 
-    def step(self, action: Any) -> tuple[dict[str, Any], Any, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[dict[str, Any], Any, bool, bool, Info]:
         observation, reward, terminated, truncated, info = self.env.step(action)
         return self._joined(observation, info), reward, terminated, truncated, info
 
-    def _joined(self, observation: Any, info: dict[str, Any]) -> dict[str, Any]:
-        return {self._observation_key: observation, self._mask_key: info["action_mask"].astype(self._dtype)}
+    def action_masks(self) -> Any:
+        return self.env.get_wrapper_attr("action_masks")()
+
+    def _joined(self, observation: Any, info: Info) -> dict[str, Any]:
+        return Style(self._observation_key, self._mask_key, self._dtype).joined(observation, info["action_mask"])
+
+
+class VectorDictMask(VectorWrapper):
+    """Equals a vector of `DictMask`s."""
+
+    _PASSED_ON = ("call", "get_attr", "set_attr", "sample_actions", "game_state", "game")
+
+    def __init__(self, env: VectorEnv[Any, Any, Any], *, style: str = "pettingzoo") -> None:
+        super().__init__(env)
+        self._style = style_named(style)
+        self._masks: NDArray[np.bool_] | None = None
+        self.single_observation_space = self._style.space(env.single_observation_space, env.single_action_space)
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+
+    def reset(self, *, seed: Any = None, options: Info | None = None) -> tuple[dict[str, Any], Info]:
+        observations, info = self.env.reset(seed=seed, options=options)
+        masks, restarted = info["action_mask"], info["_action_mask"]
+        if not restarted.all():  # `info` says nothing of the games that go on
+            masks = np.where(restarted[:, None], masks, np.array(self.call("action_masks")))
+        return self._joined(observations, masks), info
+
+    def step(self, actions: Any) -> tuple[dict[str, Any], Any, Any, Any, Info]:
+        observations, rewards, terminated, truncated, info = self.env.step(actions)
+        for row in np.flatnonzero(info.get("_final_obs", ())):
+            info["final_obs"][row] = self._style.joined(info["final_obs"][row], info["final_info"]["action_mask"][row])
+        return self._joined(observations, info["action_mask"]), rewards, terminated, truncated, info
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        if self._masks is None:
+            raise NotStarted
+        return self._masks.copy()
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self._PASSED_ON:
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        return getattr(self.unwrapped, name)
+
+    def _joined(self, observations: Any, masks: Any) -> dict[str, Any]:
+        self._masks = masks.astype(np.bool_)
+        return self._style.joined(observations, masks)
