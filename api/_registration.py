@@ -1,7 +1,9 @@
 """Registers games with Gymnasium and PettingZoo."""
 
+import pickle
 from typing import TYPE_CHECKING, Any
 
+import cloudpickle
 import gymnasium
 import pettingzoo
 
@@ -26,7 +28,25 @@ def register_game(rules: "Rules") -> None:
     """
     catalog.add(rules)
     environment_id = catalog.environment_id(rules.name, rules.version)
-    _register(environment_id, environment_id)
+    _register(environment_id, _UsersId(environment_id))
+
+
+class _UsersId(str):
+    """The id of a user's game. Pickled, it brings the rules along, for a spawned worker that has not imported them."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _arrived, (str(self), cloudpickle.dumps(catalog.find_rules(self)))
+
+    def __deepcopy__(self, memo: object) -> "_UsersId":
+        return self
+
+
+def _arrived(environment_id: str, pickled_rules: bytes) -> _UsersId:
+    if environment_id not in gymnasium.registry:
+        rules = pickle.loads(pickled_rules)  # this imports their module, which usually registers them
+        if environment_id not in gymnasium.registry:
+            register_game(rules)
+    return _UsersId(environment_id)
 
 
 def _register(environment_id: str, game: str) -> None:
