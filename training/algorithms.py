@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 
 from ..agents.agent import Agent
 from ..envs.support.errors import needs_extra, one_of
+from .learners.equilibrium.settings import EquilibriumSettings
 from .learners.learner import Learner
 from .learners.lookahead.settings import LookaheadSettings
 from .learners.sb3.settings import A2CSettings, DQNSettings, PPOSettings
+from .learners.selfplay_ppo.settings import SelfPlayPPOSettings
 from .settings import AlgorithmSettings
 
 
@@ -21,11 +23,17 @@ class Algorithm(NamedTuple):
 
 
 ALGORITHMS = {
-    "maskable_ppo": Algorithm("ppo", PPOSettings, "sb3.learners:MaskablePPOLearner"),
-    "ppo": Algorithm("ppo", PPOSettings, "sb3.learners:PPOLearner"),
-    "a2c": Algorithm("a2c", A2CSettings, "sb3.learners:A2CLearner"),
-    "dqn": Algorithm("dqn", DQNSettings, "sb3.learners:DQNLearner"),
-    "lookahead": Algorithm("lookahead", LookaheadSettings, "lookahead.learner:LookaheadLearner"),
+    "maskable_ppo": Algorithm("ppo", PPOSettings, "sb3.learners:MaskablePPOLearner", meets_opponent=True),
+    "ppo": Algorithm("ppo", PPOSettings, "sb3.learners:PPOLearner", meets_opponent=True),
+    "a2c": Algorithm("a2c", A2CSettings, "sb3.learners:A2CLearner", meets_opponent=True),
+    "dqn": Algorithm("dqn", DQNSettings, "sb3.learners:DQNLearner", meets_opponent=True),
+    "lookahead": Algorithm("lookahead", LookaheadSettings, "lookahead.learner:LookaheadLearner", needs_torch=False),
+    "selfplay_ppo": Algorithm(
+        "selfplay_ppo", SelfPlayPPOSettings, "selfplay_ppo.learner:SelfPlayPPOLearner", needs_torch=False
+    ),
+    "equilibrium": Algorithm(
+        "equilibrium", EquilibriumSettings, "equilibrium.learner:EquilibriumLearner", needs_torch=False
+    ),
 }
 
 

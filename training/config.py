@@ -180,19 +180,23 @@ def _overridden(values: dict[str, Any], overrides: Mapping[str, Any]) -> dict[st
     """A key without a dot is the config's own, or else the chosen algorithm's, self-play's or a game option."""
     flat, done = flattened(overrides), set()
     for key, value in sorted(flat.items(), key=lambda item: item[0] not in Config.known_keys()):
-        section, dot, inner = key.partition(".")
-        if not dot and key not in Config.known_keys():
-            section, inner = _section_of(key, values), key
-        if (section, inner) in done:
-            raise Refusal(f"{section}.{inner} is set twice.")
-        done.add((section, inner))
-        if inner:
-            present = values.get(section) or {}
-            if not isinstance(present, Mapping):
-                raise Refusal(f"Cannot set {quote(key)}: {section} is {quote(present)}, not a section.")
-            value = {**present, inner: value}
-        values = values | {section: value}
+        first = key.partition(".")[0]
+        path = key if first in Config.known_keys() else f"{_section_of(first, values)}.{key}"
+        if path in done:
+            raise Refusal(f"{path} is set twice.")
+        done.add(path)
+        values = _with(values, path, value, key)
     return values
+
+
+def _with(values: Mapping[str, Any], path: str, value: Any, key: str) -> dict[str, Any]:
+    section, dot, inner = path.partition(".")
+    if dot:
+        present = values.get(section) or {}
+        if not isinstance(present, Mapping):
+            raise Refusal(f"Cannot set {quote(key)}: {section} is {quote(present)}, not a section.")
+        value = _with(present, inner, value, key)
+    return {**values, section: value}
 
 
 def _section_of(key: str, values: Mapping[str, Any]) -> str:
