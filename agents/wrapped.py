@@ -92,11 +92,15 @@ class FunctionAgent(_CheckedAgent):
 
 
 class StateAgent(_CheckedAgent):
-    """An object with `act(state, rng)`. It is handed a resampled state, so it cannot peek."""
+    """An object with `act(state, rng)`. It is handed a resampled state, so it cannot peek.
+
+    If it also has `new_episode()`, each seat of each episode is played by an object that this returns.
+    """
 
     def __init__(self, game: Game, name: str, actor: Any) -> None:
         super().__init__(game, name)
         self._actor = actor
+        self.remembers = callable(getattr(actor, "new_episode", None))
 
     def choose(self, decisions: Decisions) -> NDArray[np.int64]:
         actions = self.propose(decisions)
@@ -107,7 +111,8 @@ class StateAgent(_CheckedAgent):
         names, actions = self.game.action_names, np.empty(len(decisions.bits), np.int64)
         for row, bits in enumerate(decisions.bits):
             rng = np.random.default_rng(bits)
-            action = self._actor.act(decisions.state(row).resample(int(decisions.seats[row]), rng), rng)
+            actor = self._actor_in(decisions.memory(row)) if self.remembers else self._actor
+            action = actor.act(decisions.state(row).resample(int(decisions.seats[row]), rng), rng)
             if getattr(action, "ndim", None) == 0:  # an array or a tensor of one number
                 action = action.item()
             if isinstance(action, str) and action in names:
@@ -118,7 +123,18 @@ class StateAgent(_CheckedAgent):
             actions[row] = action
         return actions
 
-    def action_weights(self, observations: Observations, masks: Masks) -> Floats:
+    def _actor_in(self, memory: dict[str, Any]) -> Any:
+        if "actor" not in memory:
+            made = self._actor.new_episode()
+            if not callable(getattr(made, "act", None)):
+                raise Refusal(
+                    f"new_episode() of the agent {quote(self.name)} must return a new object with act(state, rng), "
+                    f"since many games run at once, and not {quote(made)}."
+                )
+            memory["actor"] = made
+        return memory["actor"]
+
+    def action_weights(self, observations: Observations, masks: Masks, *memories: Any) -> Floats:
         raise Refusal(
             f"The agent {quote(self.name)} only has act(state, rng), so its probabilities are unknown and it cannot "
             "be scored exactly. Use evaluate, or give a function of (observations, masks)."
