@@ -66,6 +66,13 @@ _value_start = program([(_START, MAXIMUM, [0, _PRIZE[0, PASSED]])])
 
 
 @rule
+def squashed(lead: Any) -> Any:
+    """Return nearly tanh, which itself would not vectorise."""
+    sinh = lead * (1 + lead**2 * (1 / 6))
+    return sinh / np.sqrt(1 + sinh**2)
+
+
+@rule
 def _begin(rows: Floats, scales: Floats, first: int) -> None:
     for lane in range(LANES):
         for kept in range(_FIRST_FULL):
@@ -86,8 +93,7 @@ def _price(rows: Floats, ends: Floats, scales: Floats, first: int, stock: int) -
         _scale(rows)
         leads = rows[_FIRST_PRIZE:_FIRST_END].reshape(-1)
         for index in range(len(leads)):
-            sinh = leads[index] * (1 + leads[index] ** 2 * (1 / 6))
-            leads[index] = sinh / np.sqrt(1 + sinh**2)  # close to tanh, which would not vectorise
+            leads[index] = squashed(leads[index])
     _value_start(rows)
 
 

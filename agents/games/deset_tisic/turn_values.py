@@ -1,0 +1,116 @@
+"""Hra o 10000 bodů for `turn_values`. Points count in steps of 50.
+
+A position is seen by the seat whose turn has just ended, and the network's curve runs over that seat's total. The
+game's last turn needs no network: it is searched to its end.
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from ....envs.engine.machine import States
+from ....envs.game import Game
+from ....envs.games.deset_tisic import STEP
+from ....envs.support.errors import Refusal
+from ...agent import Floats, Masks
+from ...learned.network import Floats32, Network
+from ...learned.turn_values.contract import Positions, Ramps, Turns
+from .turn import LONGEST_THROW, Indexes, Payoffs, Planner, catch_up_values
+
+MOST_POINTS = 50_000  # of the target and of the minimum
+_ENDGAME = 40  # so near the target every total has a knot, as it may be hit exactly
+_WIDENING = 1.12  # of the distances of the knots before that
+_BLANKS = (1, 2, 3, 4, 6, 9)
+_TURNS = 8  # alone, the unit of the outputs
+
+
+class _Coding:
+    """A position is (seat, rival's total, rival's blanks, blanks, total). Alone, the first three are 0."""
+
+    def __init__(self, game: Game) -> None:
+        o = game.settings
+        if max(o.target, o.minimum) > MOST_POINTS:
+            raise Refusal(f"turn_values takes a target and a minimum of at most {MOST_POINTS:,}.")
+        self.game, self.target = game, o.target // STEP
+        missing = np.append(np.arange(1, _ENDGAME), _ENDGAME * _WIDENING ** np.arange(30)).astype(int)
+        self.totals = Ramps((self.target - missing).clip(0))
+        self._blanks = Ramps(min(count, max(o.strikes - 1, 0)) for count in _BLANKS)
+        self.inputs, self.outputs = 1 + self.totals.size + 2 * self._blanks.size, self.totals.size + 1
+
+    @cached_property
+    def catch_up(self) -> Floats:
+        return catch_up_values(self.game, self.game.settings.ceiling // STEP + LONGEST_THROW)
+
+    def is_start(self, states: States) -> Masks:
+        opening: Masks = (states["turn_points"] == 0) & (states["offer"] == 0)
+        return opening & (states["scores"][:, 0] < self.game.settings.target)
+
+    def positions(self, starts: States) -> Positions:
+        return self.seen_by(starts, (starts["seat"] + 1) % self.game.players)
+
+    def seen_by(self, states: States, seats: Indexes) -> Positions:
+        rows, o = np.arange(len(states)), self.game.settings
+        totals, blanks = np.minimum(states["scores"][:, :2], o.ceiling) // STEP, states["blanks"]
+        own, rival = (rows, seats), (rows, 1 - seats)
+        columns = seats * o.has_last_round, totals[rival], blanks[rival], blanks[own], totals[own]
+        return np.column_stack(columns).astype(np.int64)
+
+    def encode(self, positions: Positions) -> Floats32:
+        seats, rivals, rival_blanks, blanks, _ = positions.T
+        parts = seats[:, None] - 0.5, self.totals(rivals), self._blanks(rival_blanks), self._blanks(blanks)
+        return np.concatenate(parts, axis=1, dtype=np.float32)
+
+    def decode(self, positions: Positions, outputs: Floats32) -> tuple[Floats, Floats32]:
+        shapes = self.totals.shapes(positions[:, -1]) * (1 if self.game.players == 1 else -1)
+        return self.worth((outputs * shapes).sum(1)).astype(float), shapes
+
+    def worth(self, curves: Floats32) -> Floats32:
+        """Return the share of wins less that of losses, or alone minus the turns still to take."""
+        return _TURNS * curves if self.game.players == 1 else np.tanh(curves)
+
+
+class _Search(Planner):
+    def __init__(self, coding: _Coding, network: Network) -> None:
+        o = coding.game.settings
+        self._coding, self._network = coding, network
+        self._width = (o.ceiling + o.least_bank) // STEP + LONGEST_THROW + 1  # of the totals that a turn can end on
+        self._shapes = coding.totals.shapes(np.arange(coding.target)).T
+        super().__init__(coding.game, self._width)
+
+    def _turn_keys(self, states: States) -> Indexes:
+        positions = self._coding.seen_by(states, states["seat"])
+        return np.asarray(np.ravel_multi_index(tuple(positions.T), positions.max(0) + 1), np.int64)
+
+    def _payoffs(self, states: States) -> Payoffs:
+        o, target, rows = self.game.settings, self._coding.target, np.arange(len(states))
+        positions = self._coding.seen_by(states, states["seat"])
+        seats, rivals, _, blanks, totals = positions.T.copy()
+        totals = np.minimum(totals, target - 1)
+        kept = blanks + 1 != o.strikes  # a blank leaves the total
+        positions[:, 3] = (blanks + 1) % max(o.strikes, 1)
+        after_blank = self._curves(positions)
+        positions[:, 3] = 0
+
+        table = np.empty((len(states), self._width))
+        table[:, :target], table[:, target:] = self._curves(positions), self.throws.win
+        blank, last = after_blank[rows, totals * kept].astype(float), target - totals
+        if o.exact:
+            points = last[:, None] + np.arange(1, LONGEST_THROW + 1)
+            fallen = np.maximum(totals[:, None] - points, 0) * kept[:, None]
+            table[:, target + 1 : target + 1 + LONGEST_THROW] = after_blank[rows[:, None], fallen]
+        elif o.has_last_round:
+            lost, leads = rivals >= target, np.arange(target, self._width) - rivals[:, None]
+            table[lost, :target] = blank[lost] = -1
+            table[seats == 1, target:] = np.sign(leads[seats == 1])
+            table[seats == 0, target:] = -self._coding.catch_up.take(leads[seats == 0], mode="clip")
+            last = np.where(seats, np.maximum(rivals + 1, target), o.ceiling // STEP) - totals
+        last = last if o.exact else np.maximum(last, self.throws.least_bank)
+        return Payoffs(table.ravel(), rows * self._width + totals, last, blank)
+
+    def _curves(self, positions: Positions) -> Floats32:
+        """Return the worth of ending the turn on each total below the target."""
+        worth = self._coding.worth(self._network(self._coding.encode(positions)) @ self._shapes)
+        return worth - 1 if self.game.players == 1 else worth
+
+
+TURNS = Turns(coding=_Coding, search=_Search)

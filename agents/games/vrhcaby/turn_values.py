@@ -1,0 +1,183 @@
+"""Vrhcáby for `turn_values`.
+
+A position is seen by the seat whose turn has just ended, and the network's curve runs over the throws that it has left.
+Alone the curve gives the points to come. With a rival it corrects the lead, and one more output says how safe a lead is.
+"""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....envs.engine.machine import States
+from ....envs.game import Game
+from ....envs.games.vrhcaby.tables import FIGURE_COUNT, PASS, POINTS, THROWS_A_TURN
+from ...agent import Floats, Masks
+from ...learned.network import Floats32, Network
+from ...learned.turn_values.contract import Positions, Ramps, Turns
+from .turn import CLOSED, ENDS, PASSED, Indexes, Outlook, TurnSearch, squashed
+
+_PLENTY = 300  # throws; more are worth nothing
+_POINTS = 20  # the unit of the curves
+_USUAL_SCALE, _CERTAIN = 0.03, 1e3  # of a lead, while the game goes on and once it is over
+_BEST = POINTS.max(0).astype(np.float32)
+
+_SIZES = Ramps([1, 2, 3, 4, 5, 6, 8, 10, 13, 16, FIGURE_COUNT])
+_ROUNDS = Ramps([1, 2, 3, 5, 8, 12, 18, 26, 36, 50])
+_STOCKS = Ramps([1, 2, 3, 5, 7, 10, 13, 17, 22, 28, 36, 48, 70])
+_HOARDS = Ramps([2, 4, 6, 9, 12, 15, 19, 23, 28, 33, 39, 45, 52, 60, 68, 77, 87, 100, 120, 150, 200, _PLENTY])
+
+
+def _flags(figures: NDArray[Any]) -> Floats32:
+    octets = figures.astype("<u4").view(np.uint8).reshape(-1, 4)
+    return np.unpackbits(octets, axis=1, count=FIGURE_COUNT, bitorder="little").astype(np.float32)
+
+
+def _curves(outputs: Floats32, ramps: Ramps, lowest: Indexes, stocks: int) -> Floats32:
+    """Return the points that each row of outputs gives so many stocks, counting up from its lowest."""
+    lowest = np.minimum(lowest, _PLENTY)
+    curves = outputs @ (_POINTS * ramps.shapes(np.arange(lowest.max() + stocks)).T)
+    return np.lib.stride_tricks.sliding_window_view(curves, stocks, axis=1)[np.arange(len(curves)), lowest]
+
+
+class _Coding(ABC):
+    """A position begins (open figures, stock, rounds left), and goes on with what a rival adds."""
+
+    inputs: int
+    outputs: int
+
+    def __init__(self, game: Game) -> None:
+        self.game = game
+
+    def is_start(self, states: States) -> Masks:
+        starting: Masks = states["hand"] == 0
+        return starting & ~self.saves_up(states)
+
+    def saves_up(self, states: States) -> Masks:
+        """Return where passing is known to be best, without a search."""
+        return np.zeros(len(states), bool)
+
+    @abstractmethod
+    def after_passing(self, turns: States) -> Positions: ...
+
+    @abstractmethod
+    def ends(self, network: Network, positions: Positions, stocks: int) -> tuple[Floats32, Floats32 | None]:
+        """Return rows of an `Outlook` for these positions."""
+
+
+class _Solo(_Coding):
+    """While more rounds are left than figures, some turn will score nothing, and it may as well be the next."""
+
+    inputs, outputs = FIGURE_COUNT + _SIZES.size + _ROUNDS.size, _HOARDS.size + 1
+
+    def saves_up(self, states: States) -> Masks:
+        spare: Masks = states["rounds_left"] > np.bitwise_count(states["open"][:, 0])
+        return spare & (states["hand"] == 0) & (states["stocks"][:, 0] < _PLENTY)
+
+    def positions(self, starts: States) -> Positions:
+        columns = starts["open"][:, 0], starts["stocks"][:, 0] - THROWS_A_TURN, starts["rounds_left"]
+        return np.column_stack(columns).astype(np.int64)
+
+    def after_passing(self, turns: States) -> Positions:
+        return self.positions(turns) + np.array([0, THROWS_A_TURN, -1])
+
+    def encode(self, positions: Positions) -> Floats32:
+        figures, _, rounds = positions.T
+        sizes = np.bitwise_count(figures)
+        return np.concatenate([_flags(figures) - 0.5, _SIZES(sizes), _ROUNDS(sizes - rounds)], axis=1)
+
+    def decode(self, positions: Positions, outputs: Floats32) -> tuple[Floats, Floats32]:
+        stocks, par = self._stocks_and_par(positions)
+        shapes = _HOARDS.shapes(stocks)
+        return par + _POINTS * (outputs * shapes).sum(1), shapes
+
+    def ends(self, network: Network, positions: Positions, stocks: int) -> tuple[Floats32, None]:
+        lowest, par = self._stocks_and_par(positions)
+        curves = _curves(network(self.encode(positions)), _HOARDS, lowest, stocks)
+        return (par[:, None] + curves) * (par[:, None] > 0), None
+
+    def _stocks_and_par(self, positions: Positions) -> tuple[Indexes, Floats]:
+        """Return the stock once spare rounds are passed, and the points from which the curve counts."""
+        figures, stocks, rounds = positions.T
+        sizes = np.bitwise_count(figures).astype(np.int64)
+        par = _flags(figures) @ _BEST * np.minimum(rounds / np.maximum(sizes, 1), 1)
+        return stocks + THROWS_A_TURN * np.maximum(rounds - sizes, 0), par
+
+
+class _Duel(_Coding):
+    """A position goes on (the rival's open figures, the rival's stock, the rival's seat, lead)."""
+
+    inputs, outputs = 2 * (FIGURE_COUNT + _SIZES.size) + _STOCKS.size + _ROUNDS.size + 1, _STOCKS.size + 2
+
+    def positions(self, starts: States) -> Positions:
+        positions = self._seen_by(starts, 1 - starts["seat"])
+        positions[:, 4] -= THROWS_A_TURN
+        return positions
+
+    def after_passing(self, turns: States) -> Positions:
+        positions = self._seen_by(turns, turns["seat"])
+        positions[:, 2] -= turns["seat"]
+        return positions
+
+    def encode(self, positions: Positions) -> Floats32:
+        figures, _, rounds, rival_figures, rival_stocks, rival_seats, _ = positions.T
+        sheets = [part for bits in (figures, rival_figures) for part in (_flags(bits), _SIZES(np.bitwise_count(bits)))]
+        parts = *sheets, _STOCKS(rival_stocks), _ROUNDS(rounds), rival_seats[:, None] - 0.5
+        return np.concatenate(parts, axis=1, dtype=np.float32)
+
+    def decode(self, positions: Positions, outputs: Floats32) -> tuple[Floats, Floats32]:
+        shapes, scales = _POINTS * _STOCKS.shapes(positions[:, 1]), self._scales(outputs)
+        leads = positions[:, -1] + (outputs[:, 1:] * shapes).sum(1)
+        slopes = -scales[:, None] * np.column_stack([leads, shapes])
+        return -squashed(scales * leads), slopes.astype(np.float32)
+
+    def ends(self, network: Network, positions: Positions, stocks: int) -> tuple[Floats32, Floats32]:
+        figures, lowest, rounds, rival_figures, _, rival_seats, leads = positions.T
+        over = (rival_seats == 0) & ((figures == 0) | (rival_figures == 0) | (rounds == 0))
+        outputs = network(self.encode(positions))
+        outputs[over] = 0
+        curves = _curves(outputs[:, 1:], _STOCKS, lowest, stocks)
+        return leads[:, None] + curves, np.where(over, _CERTAIN, self._scales(outputs))
+
+    def _scales(self, outputs: Floats32) -> Floats32:
+        return _USUAL_SCALE * np.exp(outputs[:, 0].clip(-3, 3))
+
+    def _seen_by(self, states: States, seats: Indexes) -> Positions:
+        own, rival = (np.arange(len(states)), seats), (np.arange(len(states)), 1 - seats)
+        figures, stocks, scores = states["open"], states["stocks"], states["scores"]
+        columns = figures[own], stocks[own], states["rounds_left"], figures[rival], stocks[rival], 1 - seats
+        return np.column_stack([*columns, scores[own] - scores[rival]]).astype(np.int64)
+
+
+class LearnedSearch(TurnSearch):
+    depth = 32  # even six of a kind seldom takes longer
+
+    def __init__(self, coding: _Coding, network: Network) -> None:
+        self.game, self._coding, self._network = coding.game, coding, network
+
+    def outlook(self, turns: States, stocks: int) -> Outlook:
+        passed = self._coding.after_passing(turns)
+        rows, ends = ((passed[:, :1] | 1 << PASSED) >> np.arange(ENDS) & 1).nonzero()
+        positions = passed[rows]
+        positions[:, 0] &= ~(1 << ends)
+        worth, scales = self._coding.ends(self._network, positions, stocks)
+        outlook = Outlook(np.full((len(turns), ENDS, stocks), CLOSED), np.ones((len(turns), ENDS)))
+        outlook.ends[rows, ends] = worth
+        if scales is None:
+            return Outlook(outlook.ends)
+        outlook.scales[rows, ends] = scales
+        return outlook
+
+    def by_seat(self, states: States, own: Floats) -> Floats:
+        return np.where(states["seat"][:, None] == np.arange(self.game.players), 1, -1) * own[:, None]
+
+    def action_values(self, states: States) -> Floats:
+        masks, thinking = self.game.machine.masks(states), ~self._coding.saves_up(states)
+        values = np.full(masks.shape, CLOSED)
+        values[:, PASS] = 0
+        values[thinking] = self.searched_actions(states.compress(thinking), masks[thinking])
+        return values
+
+
+TURNS = Turns(coding=lambda game: _Solo(game) if game.players == 1 else _Duel(game), search=LearnedSearch)

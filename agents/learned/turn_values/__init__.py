@@ -1,0 +1,1 @@
+"""Agents that search each turn exactly, and value the start of the next one by a network."""

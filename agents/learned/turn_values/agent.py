@@ -1,0 +1,37 @@
+"""The agent that `turn_values` trains."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+
+from ....envs.game import Game
+from ...agent import Masks, Observations, likeliest
+from ..network import Arrays, LearnedAgent, Network
+from .registry import turns_of
+
+
+class TurnValuesAgent(LearnedAgent):
+    """Takes the best action by an exact search of the turn, whose ends a network values."""
+
+    kind = "turn_values"
+
+    def __init__(self, game: Game, name: str, network: Network) -> None:
+        super().__init__(game, name)
+        turns = turns_of(game)
+        self.network, self.search = network, turns.search(turns.coding(game), network)
+
+    def contents(self) -> tuple[Arrays, dict[str, Any]]:
+        return self.network.arrays(), {}
+
+    @classmethod
+    def rebuild(cls, game: Game, name: str, arrays: Arrays, settings: Mapping[str, Any]) -> Self:
+        coding = turns_of(game).coding(game)
+        return cls(game, name, Network.from_arrays(arrays, coding.inputs, coding.outputs))
+
+    def action_weights(self, observations: Observations, masks: Masks) -> Masks:
+        weights, choosing = masks.copy(), masks.sum(1) > 1
+        if choosing.any():
+            values = self.search.action_values(self.game.machine.restore(observations[choosing]))
+            weights[choosing] = likeliest(np.nan_to_num(values, nan=np.finfo(float).min), masks[choosing])
+        return weights

@@ -1,0 +1,67 @@
+"""What a folder in agents/games gives `turn_values`: a search of the turn, and a way to show its starts to a network.
+
+A search needs the worth of hundreds of ends, most of which differ in one number, such as the total that is banked. So
+that number is no input. The network's outputs draw a curve over it, and one pass values all those ends.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....envs.engine.machine import States
+from ....envs.game import Game
+from ...agent import Floats, Masks
+from ..network import Floats32, Network
+
+Positions = NDArray[np.int64]  # a row of whole numbers for each start of a turn
+
+
+class Coding(Protocol):
+    """How a network sees the starts of a game's turns."""
+
+    inputs: int
+    outputs: int
+
+    def is_start(self, states: States) -> Masks:
+        """Return which states begin a turn whose value is learned."""
+
+    def positions(self, starts: States) -> Positions: ...
+
+    def encode(self, positions: Positions) -> Floats32:
+        """Return the network's inputs."""
+
+    def decode(self, positions: Positions, outputs: Floats32) -> tuple[Floats, Floats32]:
+        """Return each start's value to its player, and the gradient by the outputs of that value before any squash."""
+
+
+class Search(Protocol):
+    def action_values(self, states: States) -> Floats:
+        """Return what each legal action is worth to the seat to act. Other entries may hold anything."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Turns:
+    coding: Callable[[Game], Coding]  # refuses options that it does not cover
+    search: Callable[[Any, Network], Search]  # (coding, network)
+
+
+class Ramps:
+    """Straight lines between knots, over the whole numbers from 0. They run level past the last knot."""
+
+    def __init__(self, knots: Iterable[int]) -> None:
+        points = np.unique([0, *knots])
+        climbed = ((np.arange(points[-1] + 1)[:, None] - points[:-1]) / np.diff(points)).clip(0, 1)
+        self.size = len(points) - 1
+        self._inputs = (climbed - 0.5).astype(np.float32)
+        self._shapes = np.column_stack([np.ones(len(climbed)), climbed / len(points) ** 0.5]).astype(np.float32)
+
+    def __call__(self, numbers: NDArray[Any]) -> Floats32:
+        """Return `size` inputs for each number: how far up each ramp it is."""
+        return self._inputs.take(numbers, axis=0, mode="clip")
+
+    def shapes(self, numbers: NDArray[Any]) -> Floats32:
+        """Return for each number the `size + 1` factors by which outputs add up to their curve there."""
+        return self._shapes.take(numbers, axis=0, mode="clip")

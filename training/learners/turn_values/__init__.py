@@ -1,0 +1,1 @@
+"""Learned values between turns, under an exact search of the turn."""
