@@ -13,8 +13,8 @@ from ....envs.game import Game
 from ....envs.games.deset_tisic import STEP
 from ....envs.support.errors import Refusal
 from ...agent import Floats, Masks
-from ...learned.network import Floats32, Network
-from ...learned.turn_values.contract import Positions, Ramps, Turns
+from ...learned.network import Floats32
+from ...learned.turn_values.contract import Evaluator, Positions, Ramps, Turns
 from .turn import LONGEST_THROW, Indexes, Payoffs, Planner, catch_up_values
 
 MOST_POINTS = 50_000  # of the target and of the minimum
@@ -36,10 +36,6 @@ class _Coding:
         self.totals = Ramps((self.target - missing).clip(0))
         self._blanks = Ramps(min(count, max(o.strikes - 1, 0)) for count in _BLANKS)
         self.inputs, self.outputs = 1 + self.totals.size + 2 * self._blanks.size, self.totals.size + 1
-
-    @cached_property
-    def catch_up(self) -> Floats:
-        return catch_up_values(self.game, self.game.settings.ceiling // STEP + LONGEST_THROW)
 
     def is_start(self, states: States) -> Masks:
         opening: Masks = (states["turn_points"] == 0) & (states["offer"] == 0)
@@ -70,12 +66,20 @@ class _Coding:
 
 
 class _Search(Planner):
-    def __init__(self, coding: _Coding, network: Network) -> None:
+    def __init__(self, coding: _Coding, network: Evaluator) -> None:
         o = coding.game.settings
         self._coding, self._network = coding, network
-        self._width = (o.ceiling + o.least_bank) // STEP + LONGEST_THROW + 1  # of the totals that a turn can end on
+        self._ceiling = o.ceiling // STEP
+        self._width = self._ceiling + o.least_bank // STEP + LONGEST_THROW + 1  # of the totals that end a turn
         self._shapes = coding.totals.shapes(np.arange(coding.target)).T
         super().__init__(coding.game, self._width)
+
+    @cached_property
+    def _last_round(self) -> Floats:
+        """[seat, the rival's total below the ceiling, points past the target]: the worth of banking that total."""
+        leads = np.arange(self._coding.target - self._ceiling, self._width)
+        by_lead = [-catch_up_values(self.game, self._width).take(leads, mode="clip"), np.sign(leads)]
+        return np.lib.stride_tricks.sliding_window_view(by_lead, self._width - self._coding.target, axis=1)
 
     def _turn_keys(self, states: States) -> Indexes:
         positions = self._coding.seen_by(states, states["seat"])
@@ -87,29 +91,31 @@ class _Search(Planner):
         seats, rivals, _, blanks, totals = positions.T.copy()
         totals = np.minimum(totals, target - 1)
         kept = blanks + 1 != o.strikes  # a blank leaves the total
-        positions[:, 3] = (blanks + 1) % max(o.strikes, 1)
-        after_blank = self._curves(positions)
-        positions[:, 3] = 0
+        after_blank = self._curves(positions, (blanks + 1) % max(o.strikes, 1))
 
         table = np.empty((len(states), self._width))
-        table[:, :target], table[:, target:] = self._curves(positions), self.throws.win
-        blank, last = after_blank[rows, totals * kept].astype(float), target - totals
+        table[:, :target], table[:, target] = self._worth(self._curves(positions, 0)), self.throws.win
+        blank, last = self._worth(after_blank[rows, totals * kept]).astype(float), target - totals
         if o.exact:
-            points = last[:, None] + np.arange(1, LONGEST_THROW + 1)
+            points = last[:, None] + np.arange(1, self._width - target)
             fallen = np.maximum(totals[:, None] - points, 0) * kept[:, None]
-            table[:, target + 1 : target + 1 + LONGEST_THROW] = after_blank[rows[:, None], fallen]
+            table[:, target + 1 :] = self._worth(after_blank[rows[:, None], fallen])
         elif o.has_last_round:
-            lost, leads = rivals >= target, np.arange(target, self._width) - rivals[:, None]
-            table[lost, :target] = blank[lost] = -1
-            table[seats == 1, target:] = np.sign(leads[seats == 1])
-            table[seats == 0, target:] = -self._coding.catch_up.take(leads[seats == 0], mode="clip")
-            last = np.where(seats, np.maximum(rivals + 1, target), o.ceiling // STEP) - totals
+            table[rivals >= target, :target] = blank[rivals >= target] = -1
+            table[:, target:] = self._last_round[seats, self._ceiling - rivals]
+            last = np.where(seats, np.maximum(rivals + 1, target), self._ceiling) - totals
+        else:
+            table[:, target:] = self.throws.win
         last = last if o.exact else np.maximum(last, self.throws.least_bank)
         return Payoffs(table.ravel(), rows * self._width + totals, last, blank)
 
-    def _curves(self, positions: Positions) -> Floats32:
-        """Return the worth of ending the turn on each total below the target."""
-        worth = self._coding.worth(self._network(self._coding.encode(positions)) @ self._shapes)
+    def _curves(self, positions: Positions, blanks: Indexes | int) -> Floats32:
+        """Return the network's curves over the totals below the target, after so many blanks."""
+        positions[:, 3] = blanks
+        return self._network(self._coding.encode(positions)) @ self._shapes
+
+    def _worth(self, curves: Floats32) -> Floats32:
+        worth = self._coding.worth(curves)
         return worth - 1 if self.game.players == 1 else worth
 
 

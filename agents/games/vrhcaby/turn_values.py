@@ -14,8 +14,8 @@ from ....envs.engine.machine import States
 from ....envs.game import Game
 from ....envs.games.vrhcaby.tables import FIGURE_COUNT, PASS, POINTS, THROWS_A_TURN
 from ...agent import Floats, Masks
-from ...learned.network import Floats32, Network
-from ...learned.turn_values.contract import Positions, Ramps, Turns
+from ...learned.network import Floats32
+from ...learned.turn_values.contract import Evaluator, Positions, Ramps, Turns
 from .turn import CLOSED, ENDS, PASSED, Indexes, Outlook, TurnSearch, squashed
 
 _PLENTY = 300  # throws; more are worth nothing
@@ -62,7 +62,7 @@ class _Coding(ABC):
     def after_passing(self, turns: States) -> Positions: ...
 
     @abstractmethod
-    def ends(self, network: Network, positions: Positions, stocks: int) -> tuple[Floats32, Floats32 | None]:
+    def ends(self, network: Evaluator, positions: Positions, stocks: int) -> tuple[Floats32, Floats32 | None]:
         """Return rows of an `Outlook` for these positions."""
 
 
@@ -92,7 +92,7 @@ class _Solo(_Coding):
         shapes = _HOARDS.shapes(stocks)
         return par + _POINTS * (outputs * shapes).sum(1), shapes
 
-    def ends(self, network: Network, positions: Positions, stocks: int) -> tuple[Floats32, None]:
+    def ends(self, network: Evaluator, positions: Positions, stocks: int) -> tuple[Floats32, None]:
         lowest, par = self._stocks_and_par(positions)
         curves = _curves(network(self.encode(positions)), _HOARDS, lowest, stocks)
         return (par[:, None] + curves) * (par[:, None] > 0), None
@@ -132,7 +132,7 @@ class _Duel(_Coding):
         slopes = -scales[:, None] * np.column_stack([leads, shapes])
         return -squashed(scales * leads), slopes.astype(np.float32)
 
-    def ends(self, network: Network, positions: Positions, stocks: int) -> tuple[Floats32, Floats32]:
+    def ends(self, network: Evaluator, positions: Positions, stocks: int) -> tuple[Floats32, Floats32]:
         figures, lowest, rounds, rival_figures, _, rival_seats, leads = positions.T
         over = (rival_seats == 0) & ((figures == 0) | (rival_figures == 0) | (rounds == 0))
         outputs = network(self.encode(positions))
@@ -153,7 +153,7 @@ class _Duel(_Coding):
 class LearnedSearch(TurnSearch):
     depth = 32  # even six of a kind seldom takes longer
 
-    def __init__(self, coding: _Coding, network: Network) -> None:
+    def __init__(self, coding: _Coding, network: Evaluator) -> None:
         self.game, self._coding, self._network = coding.game, coding, network
 
     def outlook(self, turns: States, stocks: int) -> Outlook:

@@ -14,9 +14,10 @@ from numpy.typing import NDArray
 from ....envs.engine.machine import States
 from ....envs.game import Game
 from ...agent import Floats, Masks
-from ..network import Floats32, Network
+from ..network import Floats32
 
 Positions = NDArray[np.int64]  # a row of whole numbers for each start of a turn
+Evaluator = Callable[[Floats32], Floats32]  # a network, which may be learning
 
 
 class Coding(Protocol):
@@ -45,7 +46,7 @@ class Search(Protocol):
 @dataclass(frozen=True, kw_only=True)
 class Turns:
     coding: Callable[[Game], Coding]  # refuses options that it does not cover
-    search: Callable[[Any, Network], Search]  # (coding, network)
+    search: Callable[[Any, Evaluator], Search]  # (coding, network)
 
 
 class Ramps:
