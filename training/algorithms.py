@@ -11,6 +11,7 @@ from .learners.learner import Learner
 from .learners.lookahead.settings import LookaheadSettings
 from .learners.sb3.settings import A2CSettings, DQNSettings, PPOSettings
 from .learners.selfplay_ppo.settings import SelfPlayPPOSettings
+from .learners.turn_values.settings import TurnValuesSettings
 from .settings import AlgorithmSettings
 
 
@@ -33,6 +34,9 @@ ALGORITHMS = {
     ),
     "equilibrium": Algorithm(
         "equilibrium", EquilibriumSettings, "equilibrium.learner:EquilibriumLearner", needs_torch=False
+    ),
+    "turn_values": Algorithm(
+        "turn_values", TurnValuesSettings, "turn_values.learner:TurnValuesLearner", needs_torch=False
     ),
 }
 

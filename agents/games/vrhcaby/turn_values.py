@@ -1,7 +1,7 @@
 """Vrhcáby for `turn_values`.
 
 A position is seen by the seat whose turn has just ended, and the network's curve runs over the throws that it has left.
-Alone the curve gives the points to come. With a rival it corrects the lead, and one more output says how safe a lead is.
+Alone the curve gives the points to come. With a rival it corrects the lead, and one more output says how safe that is.
 """
 
 from abc import ABC, abstractmethod
