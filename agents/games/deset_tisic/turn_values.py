@@ -31,11 +31,19 @@ class _Coding:
         o = game.settings
         if max(o.target, o.minimum) > MOST_POINTS:
             raise Refusal(f"turn_values takes a target and a minimum of at most {MOST_POINTS:,}.")
-        self.game, self.target = game, o.target // STEP
+        self.game, self.target, self.ceiling = game, o.target // STEP, o.ceiling // STEP
+        self.width = self.ceiling + o.least_bank // STEP + LONGEST_THROW + 1  # of the totals that end a turn
         missing = np.append(np.arange(1, _ENDGAME), _ENDGAME * _WIDENING ** np.arange(30)).astype(int)
         self.totals = Ramps((self.target - missing).clip(0))
         self._blanks = Ramps(min(count, max(o.strikes - 1, 0)) for count in _BLANKS)
         self.inputs, self.outputs = 1 + self.totals.size + 2 * self._blanks.size, self.totals.size + 1
+
+    @cached_property
+    def last_round(self) -> Floats:
+        """[seat, the rival's total below the ceiling, points past the target]: the worth of banking that total."""
+        leads = np.arange(self.target - self.ceiling, self.width)
+        by_lead = [-catch_up_values(self.game, self.width).take(leads, mode="clip"), np.sign(leads)]
+        return np.lib.stride_tricks.sliding_window_view(by_lead, self.width - self.target, axis=1)
 
     def is_start(self, states: States) -> Masks:
         opening: Masks = (states["turn_points"] == 0) & (states["offer"] == 0)
@@ -67,47 +75,38 @@ class _Coding:
 
 class _Search(Planner):
     def __init__(self, coding: _Coding, network: Evaluator) -> None:
-        o = coding.game.settings
+        super().__init__(coding.game, coding.width)
         self._coding, self._network = coding, network
-        self._ceiling = o.ceiling // STEP
-        self._width = self._ceiling + o.least_bank // STEP + LONGEST_THROW + 1  # of the totals that end a turn
         self._shapes = coding.totals.shapes(np.arange(coding.target)).T
-        super().__init__(coding.game, self._width)
-
-    @cached_property
-    def _last_round(self) -> Floats:
-        """[seat, the rival's total below the ceiling, points past the target]: the worth of banking that total."""
-        leads = np.arange(self._coding.target - self._ceiling, self._width)
-        by_lead = [-catch_up_values(self.game, self._width).take(leads, mode="clip"), np.sign(leads)]
-        return np.lib.stride_tricks.sliding_window_view(by_lead, self._width - self._coding.target, axis=1)
 
     def _turn_keys(self, states: States) -> Indexes:
         positions = self._coding.seen_by(states, states["seat"])
         return np.asarray(np.ravel_multi_index(tuple(positions.T), positions.max(0) + 1), np.int64)
 
     def _payoffs(self, states: States) -> Payoffs:
-        o, target, rows = self.game.settings, self._coding.target, np.arange(len(states))
+        o, rows = self.game.settings, np.arange(len(states))
+        target, ceiling, width = self._coding.target, self._coding.ceiling, self._coding.width
         positions = self._coding.seen_by(states, states["seat"])
         seats, rivals, _, blanks, totals = positions.T.copy()
         totals = np.minimum(totals, target - 1)
         kept = blanks + 1 != o.strikes  # a blank leaves the total
         after_blank = self._curves(positions, (blanks + 1) % max(o.strikes, 1))
 
-        table = np.empty((len(states), self._width))
+        table = np.empty((len(states), width))
         table[:, :target], table[:, target] = self._worth(self._curves(positions, 0)), self.throws.win
         blank, last = self._worth(after_blank[rows, totals * kept]).astype(float), target - totals
         if o.exact:
-            points = last[:, None] + np.arange(1, self._width - target)
+            points = last[:, None] + np.arange(1, width - target)
             fallen = np.maximum(totals[:, None] - points, 0) * kept[:, None]
             table[:, target + 1 :] = self._worth(after_blank[rows[:, None], fallen])
         elif o.has_last_round:
             table[rivals >= target, :target] = blank[rivals >= target] = -1
-            table[:, target:] = self._last_round[seats, self._ceiling - rivals]
-            last = np.where(seats, np.maximum(rivals + 1, target), self._ceiling) - totals
+            table[:, target:] = self._coding.last_round[seats, ceiling - rivals]
+            last = np.where(seats, np.maximum(rivals + 1, target), ceiling) - totals
         else:
             table[:, target:] = self.throws.win
         last = last if o.exact else np.maximum(last, self.throws.least_bank)
-        return Payoffs(table.ravel(), rows * self._width + totals, last, blank)
+        return Payoffs(table.ravel(), rows * width + totals, last, blank)
 
     def _curves(self, positions: Positions, blanks: Indexes | int) -> Floats32:
         """Return the network's curves over the totals below the target, after so many blanks."""

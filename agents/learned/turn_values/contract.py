@@ -17,7 +17,7 @@ from ...agent import Floats, Masks
 from ..network import Floats32
 
 Positions = NDArray[np.int64]  # a row of whole numbers for each start of a turn
-Evaluator = Callable[[Floats32], Floats32]  # a network, which may be learning
+Evaluator = Callable[[Floats32], Floats32]  # a network
 
 
 class Coding(Protocol):
@@ -46,7 +46,7 @@ class Search(Protocol):
 @dataclass(frozen=True, kw_only=True)
 class Turns:
     coding: Callable[[Game], Coding]  # refuses options that it does not cover
-    search: Callable[[Any, Evaluator], Search]  # (coding, network)
+    search: Callable[[Any, Evaluator], Search]  # (coding, network); made anew whenever the network changes
 
 
 class Ramps:

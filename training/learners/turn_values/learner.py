@@ -9,15 +9,16 @@ from collections.abc import Callable
 import numpy as np
 
 from ....agents.agent import Floats
-from ....agents.learned.network import Arrays
+from ....agents.learned.network import Arrays, LearnedAgent
 from ....agents.learned.turn_values.agent import TurnValuesAgent
-from ....agents.learned.turn_values.contract import Positions
+from ....agents.learned.turn_values.contract import Positions, Search
 from ....agents.learned.turn_values.registry import turns_of
 from ....envs.dice import FIRST_THROW, THROWS
 from ...config import Config
 from ..learner import copied, fill, linear
 from ..perceptron import Perceptron
 from ..reproducible import reproducibly, seed_from
+from ..warm_start import fitting_network
 from .settings import TurnValuesSettings
 
 _STAGGER = 256  # steps over which the games fall out of step
@@ -27,12 +28,11 @@ class TurnValuesLearner:
     def __init__(self, config: Config) -> None:
         self._config, self._game, self._machine = config, config.played, config.played.machine
         self._settings: TurnValuesSettings = config.settings
-        turns = turns_of(self._game)
-        self._coding = coding = turns.coding(self._game)
+        self._turns = turns_of(self._game)
+        self._coding = coding = self._turns.coding(self._game)
         self._values = Perceptron([coding.inputs, *self._settings.layers, coding.outputs], seed_from(config, 0))
         for array in self._values.layers[-1]:
             array[:] = 0  # level curves
-        self._search = turns.search(coding, self._values)
 
         self._states = self._machine.start(self._settings.envs)
         self._ages = np.zeros(self._settings.envs, np.int64)
@@ -49,8 +49,9 @@ class TurnValuesLearner:
         with reproducibly(self._config, self.steps) as rng:
             while self.steps < until:
                 done = self.steps / settings.steps
+                search = self._turns.search(self._coding, self._values)
                 for _ in range(settings.n_steps):
-                    self._play(linear(settings.exploration, settings.final_exploration, done), rng)
+                    self._play(search, linear(settings.exploration, settings.final_exploration, done), rng)
                 rate = linear(settings.learning_rate, settings.final_learning_rate, done)
                 errors += [self._fit(rate, rng) for _ in range(settings.gradient_steps if self._starts else 0)]
                 report(self.steps)
@@ -58,6 +59,9 @@ class TurnValuesLearner:
 
     def agent(self) -> TurnValuesAgent:
         return TurnValuesAgent(self._game, "turn_values", self._values.network())
+
+    def start_from(self, agent: LearnedAgent) -> None:
+        self._values.load(fitting_network(agent, self.agent()))
 
     def save(self) -> Arrays:
         return copied(self._arrays())
@@ -70,14 +74,14 @@ class TurnValuesLearner:
         buffer = {"positions": self._positions, "targets": self._targets, "starts": self._starts}
         return self._values.arrays() | games | buffer
 
-    def _play(self, exploration: float, rng: np.random.Generator) -> None:
+    def _play(self, search: Search, exploration: float, rng: np.random.Generator) -> None:
         """Take a decision in every game, and remember the turns that began with it."""
         states, masks = self._states, self._machine.masks(self._states)
         starting = self._coding.is_start(states)
         searched = starting | (masks.sum(1) > 1)
         values = np.zeros(masks.shape)
         if searched.any():
-            values[searched] = self._search.action_values(states.compress(searched))
+            values[searched] = search.action_values(states.compress(searched))
         values[~masks] = -np.inf
         self._remember(self._coding.positions(states.compress(starting)), values[starting].max(1))
 
