@@ -11,7 +11,11 @@ lookahead:
 ppo:
   steps: 1.5e6
   layers: [64, 32]
+  one_hot: 8
   learning_rate: 6e-3
-  ent_coef: 0.3
-  final_ent_coef: 0.05
+  # When a token is spent hardly matters. A critic's bias, or noise scaled up, would settle that on never.
+  gae_lambda: 0.9
+  normalize_advantage: false
+  ent_coef: 0.05
+  final_ent_coef: 0.003
   averaging: 0.1

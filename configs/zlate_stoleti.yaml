@@ -14,5 +14,7 @@ ppo:
   spread: 8
   learning_rate: 6e-3
   gae_lambda: 0.3
-  ent_coef: 0.05
+  normalize_advantage: false  # or a young critic's errors may teach it always to reroll, and never to try otherwise
+  ent_coef: 0.1
+  final_ent_coef: 0.002
   averaging: 0.1

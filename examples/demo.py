@@ -23,8 +23,8 @@ def share_against_optimal(agent: object) -> float:
 
 
 def main() -> None:
-    print("Training MaskablePPO against the heuristic. It never meets the optimal agent.", flush=True)
-    run = kostky.train("jednicka", progress=True)
+    print("Training PPO by self-play. It meets neither the heuristic nor the optimal agent.", flush=True)
+    run = kostky.train("jednicka_selfplay", progress=True)
     print("\nExact share of wins against optimal play, averaged over seats:")
     agents = {"random": "random", "hold at 20": hold_at_20, "heuristic": "heuristic", "trained": run.agent}
     for name, agent in agents.items():

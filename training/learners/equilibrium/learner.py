@@ -23,7 +23,7 @@ class EquilibriumLearner:
         self._config, self._game = config, config.played
         self._settings: EquilibriumSettings = config.settings
         game, settings = self._game, self._settings
-        self._graph, views, hands = write_out(settings.trained_on(game), settings.lead_bonus)
+        self._graph, views, hands = write_out(settings.trained_on(game))
         self._masks, counts = views.masks, views.masks.sum(1)
         self._slots = counts.cumsum() - counts  # the first of each view
         policy, values = (

@@ -102,11 +102,11 @@ class SelfPlayPPOLearner:
             inputs, critic_inputs = self._look(step)
             log_policy = _log_policy(self._actor(inputs), step.masks)
             actions = _sample(np.exp(log_policy), rng)
-            values = self._critic(critic_inputs)
+            values = self._values(critic_inputs)
             samples.append(Samples(inputs, critic_inputs, step.masks, actions, log_policy[actions, rows], values))
             steps.append(step := self._batch.step(actions))
 
-        advantages, returns = [], self._critic(self._look(step)[1])
+        advantages, returns = [], self._values(self._look(step)[1])
         for sample, before, after in zip(samples[::-1], steps[-2::-1], steps[:0:-1], strict=True):
             later = _rotated(returns, before.seats - after.seats) * ~after.terminated[:, None]
             advantage = _rotated(after.rewards, before.seats) / self._unit + later - sample.values
@@ -124,12 +124,19 @@ class SelfPlayPPOLearner:
         rivals = [(step.seats + distance) % self._views for distance in range(1, self._views)]
         return inputs, np.hstack([inputs, *(self._inputs(machine.observations(states, seats)) for seats in rivals)])
 
+    def _values(self, critic_inputs: Floats32) -> Floats32:
+        """Where only winning counts, the critic gives the logits of the seats' shares, and learns by cross-entropy."""
+        outputs, players = self._critic(critic_inputs), self._game.players
+        if players == 1 or self._config.reward == "lead":
+            return outputs
+        return np.ascontiguousarray((players * np.exp(_log_softmax(outputs)).T - 1) / (players - 1))
+
     def _update(self, samples: Samples, advantages: Floats32, bonus: float, rate: float) -> tuple[float, float]:
         """Take a step with each network. Return the mean entropy, and the critic's mean squared error."""
         logits = self._actor(samples.inputs)
         gradient, entropy = policy_gradient(logits, samples, advantages[:, 0], bonus, self._settings.clip_range)
-        self._actor.descend(-gradient / len(logits), rate)
-        errors = self._critic(samples.critic_inputs) - (samples.values + advantages)
+        self._actor.descend(-gradient / len(logits), rate * self._settings.actor_pace)
+        errors = self._values(samples.critic_inputs) - (samples.values + advantages)  # the gradient of either loss
         self._critic.descend(errors / len(logits), rate)
         return entropy, float(np.square(errors).mean())
 
@@ -152,10 +159,15 @@ def policy_gradient(
 
 
 def _log_policy(logits: Floats32, masks: Masks) -> Floats32:
-    """Return log probabilities with a row for each action, since numpy is slow along short rows."""
-    legal = np.ascontiguousarray((logits + _NEVER * ~masks).T)
-    legal -= legal.max(0)
-    return legal - np.log(np.exp(legal).sum(0))
+    return _log_softmax(logits + _NEVER * ~masks)
+
+
+def _log_softmax(logits: Floats32) -> Floats32:
+    """Return a column for each row of the logits, since numpy is slow along short rows."""
+    columns = logits.T.copy()
+    columns -= columns.max(0)
+    columns -= np.log(np.exp(columns).sum(0))
+    return columns
 
 
 def _sample(policy: Floats32, rng: np.random.Generator) -> NDArray[np.int64]:

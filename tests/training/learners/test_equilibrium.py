@@ -1,0 +1,69 @@
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import kostky
+from kostky.envs.support.errors import Refusal
+from kostky.training.algorithms import make_learner
+from kostky.training.config import load_config
+from kostky.training.learners.equilibrium import graph
+from kostky.training.learners.equilibrium.regrets import play
+
+BRIEF = {"algorithm": "equilibrium", "steps": 2_000_000, "n_steps": 5000, "batch_size": 256, "layers": [48]}
+
+
+def learner_of(game, **overrides):
+    return make_learner(load_config(game, BRIEF | overrides)[1])
+
+
+def trained(game, **overrides):
+    learner = learner_of(game, **overrides)
+    learner.learn((BRIEF | overrides)["steps"], lambda _: None)
+    return learner.agent()
+
+
+def test_a_duel_is_learned_and_then_played_at_every_total():
+    agent = trained("machacek", target=3, train_on={"target": 1})
+    assert kostky.exploitability(agent.game, agent) < 0.08 < 0.3 < kostky.exploitability(agent.game, "heuristic")
+    machine = agent.game.machine
+    states = machine.start(2)
+    machine.move(states, kostky.HANDS.index((3, 5)))
+    states["scores"][1, :2] = 2, -2
+    level, ahead = agent.probabilities(machine.observations(states), machine.masks(states))
+    assert level == pytest.approx(ahead)
+
+
+def test_a_users_game_is_learned_to_its_published_value():
+    runpy.run_path(str(Path(__file__).parents[3] / "examples" / "liars_dice.py"))
+    agent = trained("liars_dice")
+    assert kostky.exact_returns("liars_dice", [agent, agent])[0] == pytest.approx(-7 / 258, abs=0.03)
+    assert kostky.exploitability("liars_dice", agent) < 0.15
+
+
+def test_the_critic_finds_each_seats_value():
+    """With a target of 1, whoever first throws no 1 wins: the seats' chances are as 36 to 6 to 1."""
+    learner = learner_of("jednicka", players=3, target=1)
+    play(learner._graph, learner._tables, 0, 0.5, 1.0, 100_000)
+    assert learner._tables.values[graph.START] == pytest.approx((3 * np.array([36, 6, 1]) / 43 - 1) / 2, abs=1e-3)
+
+
+def test_a_game_past_the_table_is_refused(monkeypatch):
+    monkeypatch.setattr(graph, "MAX_STATES", 5000)
+    with pytest.raises(Refusal, match=r"machacek\(\) has over 5,000 states.*train_on"):
+        learner_of("machacek")
+
+
+@pytest.mark.parametrize(
+    ("game", "overrides", "cause"),
+    [
+        ("jednicka", {"players": 1}, "equilibrium needs rivals"),
+        ("machacek", {"train_on": {"players": 3}}, "features or actions are not those of"),
+        ("machacek", {"train_on": {"goal": 1}}, "goal"),
+        ("machacek", {"exploration": 2}, "equilibrium.exploration cannot be 2"),
+    ],
+)
+def test_what_cannot_be_learned_is_refused(game, overrides, cause):
+    with pytest.raises(Refusal, match=cause):
+        load_config(game, BRIEF | overrides)

@@ -1,0 +1,105 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from scipy.special import log_softmax
+
+import kostky
+from kostky.envs.support.errors import Refusal
+from kostky.training.algorithms import make_learner
+from kostky.training.config import load_config
+from kostky.training.learners.selfplay_ppo.learner import Samples, policy_gradient
+
+BRIEF = {"algorithm": "selfplay_ppo", "steps": 100_000, "envs": 256, "batch_size": 512, "layers": [32]}
+
+
+def learner_of(game, **overrides):
+    return make_learner(load_config(game, BRIEF | overrides)[1])
+
+
+def trained(game, **overrides):
+    learner = learner_of(game, **overrides)
+    learner.learn((BRIEF | overrides)["steps"], lambda _: None)
+    return learner.agent()
+
+
+def test_the_gradient_is_that_of_the_clipped_objective():
+    rng, rows = np.random.default_rng(0), np.arange(200)
+    logits, advantages = rng.standard_normal((200, 4)), rng.standard_normal(200)
+    masks, actions = rng.random((200, 4)) < 0.7, rng.integers(4, size=200)
+    masks[rows, actions] = True
+
+    def log_policy(logits):
+        return log_softmax(np.where(masks, logits, -1e3), axis=1)
+
+    def objective(logits):
+        logs = log_policy(logits)
+        ratio = np.exp(logs[rows, actions] - before)
+        return np.minimum(ratio * advantages, ratio.clip(0.8, 1.2) * advantages) - 0.1 * (np.exp(logs) * logs).sum(1)
+
+    before = log_policy(logits + rng.normal(0, 0.4, logits.shape))[rows, actions]
+    slopes = [(objective(logits + nudge) - objective(logits - nudge)) / 2e-6 for nudge in 1e-6 * np.eye(4)]
+    gradient, _ = policy_gradient(logits, Samples(None, None, masks, actions, before, None), advantages, 0.1, 0.2)
+    assert gradient == pytest.approx(np.transpose(slopes), abs=1e-6)
+
+
+def test_full_returns_go_to_the_seats_that_earn_them():
+    """With a target of 1, stopping wins at once."""
+    learner = learner_of("jednicka", players=3, target=1, n_steps=32)
+    _, samples, advantages = learner._rollout(learner._batch.reset(), 1.0, np.random.default_rng(0))
+    returns, stops = samples.values + advantages, samples.actions == 1
+    assert returns[stops] == pytest.approx(np.tile([1, -0.5, -0.5], (stops.sum(), 1)), abs=1e-5)
+    first = returns[:256]  # of seat 0 onwards, in games that all end
+    assert np.sort(first) == pytest.approx(np.tile([-0.5, -0.5, 1], (256, 1)), abs=1e-4)
+    assert first[:, 0].mean() > 0 > first[:, 2].mean()
+
+
+def test_self_play_comes_close_to_perfect_jednicka():
+    agent = trained("jednicka", target=20)
+    assert kostky.exploitability(agent.game, agent) < 0.05 < 0.4 < kostky.exploitability(agent.game, "random")
+
+
+def test_a_solo_race_is_learned():
+    agent = trained("jednicka", target=30, players=1)
+    learned, random = (kostky.exact_returns(agent.game, [player])[0] for player in (agent, "random"))
+    best = kostky.solve(agent.game).value
+    assert best - learned < 0.1 * (best - random)
+
+
+def test_a_game_with_secrets_is_learned():
+    agent = trained("machacek", target=1, ent_coef=0.3, final_ent_coef=0.05)
+    assert kostky.exploitability(agent.game, agent) < 0.4 < 0.9 < kostky.exploitability(agent.game, "random")
+
+
+@pytest.mark.parametrize("algorithm", ["selfplay_ppo", "lookahead", "maskable_ppo", "dqn"])
+def test_a_learner_starts_from_a_saved_agent_that_is_built_like_its_own(algorithm):
+    def made(seed, layers=8, algorithm=algorithm):
+        return make_learner(load_config("jednicka", {"algorithm": algorithm, "layers": layers, "envs": 64}, seed)[1])
+
+    saved, learner = made(1).agent(), made(2)
+    learner.start_from(saved)
+    learner.learn(1, lambda _: None)
+    before, after, other = (agent.network.layers[0][0] for agent in (saved, learner.agent(), made(2).agent()))
+    assert np.abs(after - before).mean() < 0.2 * np.abs(other - before).mean()
+    with pytest.raises(Refusal, match=r"init has layers=\[8\], and the config has \[4\]"):
+        made(0, layers=4).start_from(saved)
+    with pytest.raises(Refusal, match="init is an agent of the kind"):
+        learner.start_from(made(0, algorithm="selfplay_ppo" if algorithm == "lookahead" else "lookahead").agent())
+
+
+def test_our_own_learners_need_no_torch(tmp_path):
+    code = """
+import sys, kostky
+sys.modules.update(dict.fromkeys(["torch", "stable_baselines3", "sb3_contrib", "tensorboard"]))
+for algorithm in "selfplay_ppo", "equilibrium", "lookahead":
+    brief = {"algorithm": algorithm, "target": 10, "steps": 1000, "checkpoints": 1, "strength_games": 10}
+    print(len(kostky.train("jednicka", overrides=brief).measurements))
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, cwd=tmp_path)
+    assert done.stdout.split() == ["1"] * 3, done.stderr
+
+
+def test_a_rollout_past_the_memory_is_refused():
+    with pytest.raises(Refusal, match="envs × n_steps may be at most"):
+        learner_of("machacek", envs=2**16, n_steps=64)
