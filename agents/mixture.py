@@ -68,9 +68,9 @@ class MixtureAgent(Agent):
     def _by_member(self, decisions: Decisions, ask: Callable[[Agent, Decisions], Any]) -> NDArray[np.int64]:
         bits = split(decisions.episodes, _DRAWS + self._depth * MAX_PLAYERS + decisions.seats)  # type: ignore[arg-type]
         bounds = np.cumsum(self._shares)
-        drawn = np.searchsorted(bounds / bounds[-1], uniform(bits), side="right")  # type: ignore[arg-type]
+        drawn = np.searchsorted(bounds / bounds[-1], uniform(np.asarray(bits)), side="right")
         actions = np.empty(len(drawn), np.int64)
-        for index in np.flatnonzero(np.bincount(drawn)):
+        for index in np.flatnonzero(np.bincount(drawn)).tolist():
             rows = np.flatnonzero(drawn == index)
             actions[rows] = ask(self._members[index], decisions.some(rows))
         return actions

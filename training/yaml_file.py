@@ -59,7 +59,7 @@ class _Loader(yaml.SafeLoader):
         for count, depth in enumerate(_checked_nodes(node, 0)):
             if count >= MAX_VALUES or depth > MAX_DEPTH:
                 raise Refusal(f"It passes the limit of {MAX_VALUES:,} values or {MAX_DEPTH} levels, aliases included.")
-        return super().construct_document(node)  # type: ignore[no-untyped-call]
+        return super().construct_document(node)
 
     def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
         if node.tag == _PLAIN:
@@ -72,7 +72,7 @@ class _Loader(yaml.SafeLoader):
         try:
             if node.tag == f"{_STANDARD}int" and isinstance(number := scalar(node.value), int):
                 return number  # PyYAML would read 010 as eight
-            return super().construct_object(node, deep)  # type: ignore[no-untyped-call]
+            return super().construct_object(node, deep)
         except (ValueError, LookupError, TypeError, AttributeError) as error:
             if isinstance(error, Refusal):
                 raise

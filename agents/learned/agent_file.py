@@ -13,11 +13,12 @@ from ...envs.version import VERSION
 from .lookahead import LookaheadAgent
 from .network import LearnedAgent, PolicyAgent
 from .tensor_file import TensorFormat
+from .turn_values.agent import TurnValuesAgent
 
 AGENT_FILE = TensorFormat(AGENT, max_bytes=64 * 2**20)
 BEST, LAST = "best.safetensors", "last.safetensors"  # in a run folder, which stands for its last agent
 
-KINDS: dict[str, type[LearnedAgent]] = {agent.kind: agent for agent in (PolicyAgent, LookaheadAgent)}
+KINDS: dict[str, type[LearnedAgent]] = {agent.kind: agent for agent in (PolicyAgent, LookaheadAgent, TurnValuesAgent)}
 
 
 def save_agent(path: Path, agent: LearnedAgent, **origin: Any) -> None:

@@ -43,5 +43,6 @@ def imported_policy(
 
 
 def _as_floats(array: Any) -> Floats32:
-    array = np.asarray(array.detach().cpu().float() if hasattr(array, "detach") else array)
-    return array.astype(np.float32, casting="unsafe" if array.dtype.kind == "V" else "same_kind")  # V is JAX's bfloat16
+    numbers = np.asarray(array.detach().cpu().float() if hasattr(array, "detach") else array)
+    is_bfloat16 = numbers.dtype.kind == "V"  # JAX's
+    return numbers.astype(np.float32, casting="unsafe" if is_bfloat16 else "same_kind")
