@@ -5,9 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from ..envs.support.errors import Refusal, quote
-from .agent import Agent
+from .agent import Agent, _Greedy
 from .learned.agent_file import save_agent as write_agent
-from .learned.network import LearnedAgent
+from .learned.network import LearnedAgent, PolicyAgent
+from .sb3 import ModelAgent, is_model
+from .sb3_export import exported, game_of
 
 
 def save_agent(agent: Any, path: str | os.PathLike[str]) -> None:
@@ -34,6 +36,15 @@ def storable(agent: Agent) -> LearnedAgent | None:
 def _learned(agent: Any) -> LearnedAgent:
     if isinstance(agent, LearnedAgent):
         return agent
+    if is_model(agent):
+        return exported(ModelAgent(game_of(agent), agent))
+    if isinstance(agent, ModelAgent):
+        return exported(agent)
+    if isinstance(agent, _Greedy):
+        learned = _learned(agent._agent)
+        return learned.with_greedy(True) if isinstance(learned, PolicyAgent) else learned  # the others are greedy
+    if isinstance(getattr(agent, "agent", None), LearnedAgent):  # a run
+        return _learned(agent.agent)
     raise Refusal(
         f"An agent file cannot hold {quote(agent)}. Give an agent from network_agent, a trained one such as run.agent, "
         "or an SB3 model with an MlpPolicy."

@@ -3,6 +3,9 @@
 import numpy as np
 import pytest
 import torch
+from sb3_contrib import QRDQN, MaskablePPO, RecurrentPPO
+from stable_baselines3 import A2C, DQN
+from stable_baselines3.common.vec_env import VecNormalize
 
 import kostky
 
@@ -40,6 +43,34 @@ def test_a_torch_network_plays_alike_as_an_agent_and_from_its_file(activation, l
 def test_weights_that_do_not_fit_are_refused(layers, keywords, cause):
     with pytest.raises(kostky.Refusal, match=cause):
         kostky.network_agent(GAME, layers, **keywords)
+
+
+@pytest.mark.parametrize("algorithm", [MaskablePPO, A2C, DQN, QRDQN])
+@pytest.mark.parametrize("normalised", [False, True])
+def test_an_sb3_model_plays_alike_from_its_file(algorithm, normalised, tmp_path):
+    envs = kostky.sb3_env(GAME, num_envs=2)
+    if normalised:
+        envs = VecNormalize(envs, clip_obs=1.5)
+        envs.obs_rms.update(OBSERVATIONS**2)
+    model = algorithm("MlpPolicy", envs, seed=0, **({"buffer_size": 10} if algorithm in (DQN, QRDQN) else {}))
+    for parameter in model.policy.parameters():
+        torch.nn.init.normal_(parameter, std=0.3)
+    for agent in model, kostky.make_agent(model, GAME, greedy=True):
+        kostky.save_agent(agent, tmp_path / "a.safetensors")
+        saved, expected = (kostky.make_agent(spec, GAME) for spec in (tmp_path / "a.safetensors", agent))
+        assert saved.probabilities(OBSERVATIONS, MASKS) == pytest.approx(
+            expected.probabilities(OBSERVATIONS, MASKS), abs=1e-4
+        )
+
+
+def test_an_sb3_model_that_no_file_can_hold_is_refused(tmp_path):
+    envs = kostky.sb3_env(GAME)
+    for model in (
+        RecurrentPPO("MlpLstmPolicy", envs),
+        A2C("MlpPolicy", envs, policy_kwargs={"activation_fn": torch.nn.ELU}),
+    ):
+        with pytest.raises(kostky.Refusal, match="An agent file holds"):
+            kostky.save_agent(model, tmp_path / "a.safetensors")
 
 
 def test_what_no_file_can_hold_is_refused(tmp_path):

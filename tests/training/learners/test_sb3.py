@@ -6,8 +6,8 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 import kostky
 from kostky.envs.engine.streams import slot_keys
 from kostky.envs.policy import Decisions
-from kostky.training.config import load_config, shipped_configs
 from kostky.training.algorithms import make_learner
+from kostky.training.config import load_config, shipped_configs
 from kostky.training.learners.sb3.self_play import Pool
 from kostky.training.learners.sb3.settings import SelfPlay
 
