@@ -19,6 +19,7 @@ from .envs.game import Game, make_game
 from .envs.support.errors import Refusal
 
 if TYPE_CHECKING:
+    from .envs.adapters.open_spiel import OpenSpielGame
     from .envs.adapters.sb3 import SB3Env
 
 
@@ -67,6 +68,13 @@ def parallel_env(game: str | Game, *, render_mode: str | None = None, **settings
 def make_batch(game: str | Game, *, size: int, seed: int | None = None, **settings: Any) -> Batch:
     """Make `size` games that step together, with every seat played by the caller."""
     return Batch(_open_terms(game, settings), size, seed)
+
+
+def open_spiel_game(game: str | Game, *, max_steps: int = Terms.max_steps, **options: Any) -> "OpenSpielGame":
+    """Make a `pyspiel.Game`. After `max_steps` decisions it ends with the returns so far."""
+    from .envs.adapters.open_spiel import as_open_spiel
+
+    return as_open_spiel(make_game(game, **options), max_steps)
 
 
 def _open_terms(game: str | Game, settings: dict[str, Any]) -> Terms:

@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 
 from .dice import FIRST_HAND, HANDS, PROBABILITY, hand_of
 from .engine.machine import States
+from .rendering.notebook import as_html
 from .rendering.text import as_text
+from .rendering.words import in_words
 from .scene import ONLOOKER, Scene
 from .support.errors import Refusal, quote, unknown, whole_number
 
@@ -139,6 +141,13 @@ class State:
         describe = self.game.rules.describe
         viewer = ONLOOKER if seat is None else self._seat(seat)
         return describe(self.record, self.game.settings, viewer) if describe else Scene()
+
+    def text(self, seat: int | None = None) -> str:
+        """Tell in plain words all that a seat may know, and its legal moves. By default it is the seat to act."""
+        return in_words(self, None if seat == ONLOOKER else self._seat(seat))
+
+    def _repr_html_(self) -> str:
+        return as_html(self)
 
     def __str__(self) -> str:
         return as_text(self)

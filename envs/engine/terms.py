@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,6 +48,11 @@ class Terms:
     @property
     def first(self) -> int:
         return ANY_SEAT if self.seat == "random" else int(self.seat)
+
+    @cached_property
+    def memories(self) -> dict[int, dict[int, dict[str, Any]]]:
+        """By row and seat: what agents that remember have kept. Whoever starts a row's episode removes it."""
+        return {}
 
     def new_context(self) -> NDArray[np.void]:
         machine = self.game.machine
@@ -96,4 +103,5 @@ class Terms:
             bits=draw(keys, AGENT, seats, 0, steps),  # type: ignore[arg-type]
             episodes=keys,
             state=lambda index: self.state_of(slots, rows[index]),
+            memory=lambda index: self.memories.setdefault(int(rows[index]), {}).setdefault(int(seats[index]), {}),
         )

@@ -139,6 +139,7 @@ class RoundsView(View):
 
 ACTIONS = ("throw", "accept", "reroll")
 THROW, ACCEPT, REROLL = range(3)
+DESCRIPTIONS = ("Make your throw.", "Score this throw as it is.", "Pay a token, and make this throw again.")
 
 
 @rule
@@ -279,6 +280,7 @@ _SHARED: dict[str, Any] = {
     "has_decisions": False,
     "state": State,
     "actions": ACTIONS,
+    "action_descriptions": DESCRIPTIONS,
     "legal": legal,
     "act": act,
     "land": land,

@@ -92,6 +92,11 @@ POINTS = tabulate(_points)
 KEEPS = np.array([hand for hand in range(1, len(HANDS)) if SCORING[hand] == hand and not WINS[hand]], np.int16)
 ACTIONS = ("throw", "stop", *(f"keep:{''.join(map(str, HANDS[hand]))}" for hand in KEEPS))
 THROW, STOP, FIRST_KEEP = range(3)
+DESCRIPTIONS = (
+    "Throw the dice that are left. If none scores, the turn's points are lost.",
+    "End the turn, and bank its points if they come to the minimum.",
+    *(f"Put aside {', '.join(map(str, HANDS[hand]))}, for {POINTS[hand]} points." for hand in KEEPS),
+)
 
 
 def _choices(faces: tuple[int, ...]) -> list[int]:
@@ -283,14 +288,15 @@ def restore(v: View, o: Options, s: State) -> None:
 def describe(s: State, o: Options, seat: int) -> Scene:
     dice = [DiceRow("Last throw", HANDS[s.last_throw])] if s.last_throw else []
     if s.offer:
-        dice.append(DiceRow("Pick from", HANDS[s.offer]))
+        dice.append(DiceRow("Pick from", HANDS[s.offer], pointing="named"))
     notes = [] if s.winners else [f"Turn points: {s.turn_points}", f"Dice left: {s.dice_left}"]
     notes.append(f"Target: {'exactly ' if o.exact else ''}{o.target}")
     if _best_total(s, o) >= o.target and not s.winners:
         notes.append("This is the last round")
     blanks = [s.blanks[other] for other in range(o.players)]
     panels = tuple(Panel(notes=(f"Blanks: {count} of {o.strikes}",) if count else ()) for count in blanks)
-    return Scene(dice=tuple(dice), notes=tuple(notes), panels=panels)
+    keeps = tuple(DiceRow(ACTIONS[keep], HANDS[KEEPS[keep - FIRST_KEEP]]) for keep in CHOICES[s.offer] if keep)
+    return Scene(dice=tuple(dice), notes=tuple(notes), panels=panels, actions=keeps)
 
 
 # By dice left: the turn's points at which to bank, and the points that having those dice to throw is worth.
@@ -339,6 +345,7 @@ RULES = Rules(
     state=State,
     view=View,
     actions=ACTIONS,
+    action_descriptions=DESCRIPTIONS,
     action_count=action_count,
     start=start,
     legal=legal,

@@ -74,6 +74,7 @@ class View:
 
 
 ACTIONS = tuple(f"throw:{dice}" for dice in range(1, MAX_DICE + 1))
+DESCRIPTIONS = ("Throw one die.", *(f"Throw {dice} dice, and count their sum." for dice in range(2, MAX_DICE + 1)))
 
 
 @rule
@@ -141,6 +142,7 @@ RULES = Rules(
     state=State,
     view=View,
     actions=ACTIONS,
+    action_descriptions=DESCRIPTIONS,
     legal=legal,
     act=act,
     land=land,

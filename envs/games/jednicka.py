@@ -45,6 +45,10 @@ class View:
 
 ACTIONS = ("throw", "stop")
 THROW, STOP = range(2)
+DESCRIPTIONS = (
+    "Throw the die: 2 to 6 add to the turn's points, and a 1 loses them and ends the turn.",
+    "Bank the turn's points, and end the turn.",
+)
 
 
 @rule
@@ -120,6 +124,7 @@ RULES = Rules(
     state=State,
     view=View,
     actions=ACTIONS,
+    action_descriptions=DESCRIPTIONS,
     legal=legal,
     act=act,
     land=land,

@@ -72,6 +72,10 @@ class View:
 
 ACTIONS = ("throw", *(f"bet:{points}" for points in range(1, MAX_BET + 1)))  # a bet's index is its stake
 THROW = 0
+DESCRIPTIONS = (
+    "Throw three dice, of which the lowest and the highest are the goats.",
+    *(f"Stake {points} that one more die lands strictly between the goats." for points in range(1, MAX_BET + 1)),
+)
 
 
 @rule
@@ -162,6 +166,7 @@ RULES = Rules(
     state=State,
     view=View,
     actions=ACTIONS,
+    action_descriptions=DESCRIPTIONS,
     unseen=("bet",),
     legal=legal,
     act=act,

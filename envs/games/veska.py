@@ -46,6 +46,7 @@ class View(_chance.View):
 
 ACTIONS = (*_chance.ACTIONS, *(f"choose:{number}" for number in range(1, 7)))
 CHOOSE = ACTIONS.index("choose:1")
+DESCRIPTIONS = (*_chance.DESCRIPTIONS, *(f"Pick {number} as the face that draws a part." for number in range(1, 7)))
 
 
 @rule
@@ -124,6 +125,7 @@ RULES = race(
     options=Options,
     view=View,
     actions=ACTIONS,
+    action_descriptions=DESCRIPTIONS,
     legal=legal,
     act=act,
     observe=observe,

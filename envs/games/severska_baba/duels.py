@@ -138,4 +138,8 @@ def _recall(s: State, o: Options, seat: int) -> Hashable:
     return own_secret(s, o, seat), int(s.guessed)
 
 
-SECRETS = Secrets(is_private=_is_private, redraw=_redraw, recall=_recall)
+def _tell(s: State, o: Options, seat: int) -> list[str]:
+    return []  # the scene shows all that a seat recalls
+
+
+SECRETS = Secrets(is_private=_is_private, redraw=_redraw, recall=_recall, tell=_tell)

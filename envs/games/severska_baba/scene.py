@@ -2,7 +2,7 @@
 
 from ...scene import HIDDEN, DiceRow, Panel, Scene, Stroke, Symbol
 from .duels import own_secret
-from .runes import ALGIZ, EHWAZ, NAUTHIZ, ONE_OF_EACH, RUNES, THURISAZ, count, faces_of
+from .runes import ALGIZ, EHWAZ, FEHU, NAUTHIZ, ONE_OF_EACH, RUNES, THURISAZ, count, faces_of
 from .state import CHALLENGE, CHANGING, HIT, LOKI, PREPARE, STRIP, THOR, VALKYRIE, Options, State, next_seat
 from .turn import effects, is_prophecy
 
@@ -42,12 +42,24 @@ def describe(s: State, o: Options, seat: int) -> Scene:
     if s.phase == VALKYRIE:
         for holder, die in ((s.on_turn, s.challenger_secret), (next_seat(s, o), s.challenged_secret)):
             rows[f"Die of seat {holder}"] = (int(die) if holder == seat else HIDDEN,) if die else ()
-    dice = tuple(DiceRow(label, faces, SYMBOLS) for label, faces in rows.items() if faces)
+    dice = tuple(
+        DiceRow(label, faces, SYMBOLS, "named" if label == "Table" else None) for label, faces in rows.items() if faces
+    )
     if s.to_beat:  # a contest compares numbers, so its die shows pips
         dice += (DiceRow(f"Die of seat {s.on_turn}", (int(s.to_beat),)),)
     notes = _ending(s, o) if s.winners else _turn_notes(s, o) if s.phase < CHALLENGE else _duel_notes(s, o, seat)
     panels = tuple(_panel(s, o, owner) for owner in range(o.players))
-    return Scene(dice=dice, notes=(*notes, f"Target: {o.target}"), panels=panels)
+    return Scene(dice=dice, notes=(*notes, f"Target: {o.target}"), panels=panels, actions=_named_dice(s))
+
+
+def _named_dice(s: State) -> tuple[DiceRow, ...]:
+    named: dict[str, tuple[int, ...]] = {"change": (NAUTHIZ + 1,)}
+    groups = int(s.groups)
+    for rune, name in enumerate(RUNES):
+        named[f"save:{name}"] = (rune + 1,) * (1 if rune == FEHU or count(groups, rune) else 2)
+        named[f"change:{name}"] = (NAUTHIZ + 1, rune + 1)
+        named[f"guess:{name}"] = (rune + 1,)
+    return tuple(DiceRow(action, faces, SYMBOLS) for action, faces in named.items())
 
 
 def _ending(s: State, o: Options) -> list[str]:

@@ -50,7 +50,7 @@ gives three chances in four of the easiest open figure, and alone until it holds
 from ...contract import Rules
 from . import rules
 from .heuristic import heuristic
-from .tables import ACTIONS
+from .tables import ACTIONS, DESCRIPTIONS
 
 RULES = Rules(
     name="vrhcaby",
@@ -62,6 +62,7 @@ RULES = Rules(
     state=rules.State,
     view=rules.View,
     actions=ACTIONS,
+    action_descriptions=DESCRIPTIONS,
     start=rules.start,
     legal=rules.legal,
     act=rules.act,

@@ -1,5 +1,6 @@
 """The state of a game, its moves, and what a seat sees of it."""
 
+from functools import cache
 from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
@@ -14,6 +15,7 @@ from ...records import Ints
 from ...scene import DiceRow, Scene
 from .flags import set_flags
 from .tables import (
+    ACTIONS,
     ALLOWED,
     CHOICES,
     CODE,
@@ -191,10 +193,20 @@ def describe(s: State, o: Options, seat: int) -> Scene:
     if not s.winners and not all(s.open[player] for player in seats):
         notes.append("A sheet is full: this round is the last")
     return Scene(
-        dice=(DiceRow("Kept" if s.dice_to_throw else "Hand", HANDS[s.hand]),) if s.hand else (),
+        dice=(DiceRow("Kept" if s.dice_to_throw else "Hand", HANDS[s.hand], pointing="rest"),) if s.hand else (),
         notes=tuple(notes),
         sheet=(
             *((figure, tuple(entry(player, figure) for player in seats)) for figure in o.figures),
             ("throws in stock", tuple(str(s.stocks[player]) for player in seats)),
         ),
+        actions=_rethrows(int(s.hand)),
+    )
+
+
+@cache
+def _rethrows(hand: int) -> tuple[DiceRow, ...]:
+    return tuple(
+        DiceRow(ACTIONS[PASS + choice], tuple(face for place, face in enumerate(HANDS[hand]) if choice >> place & 1))
+        for choice in range(1, CHOICES)
+        if ALLOWED[hand] >> choice & 1
     )

@@ -58,6 +58,15 @@ ACTIONS = (
     "pass",
     *("rethrow:" + "".join(map(str, chosen.nonzero()[0] + 1)) for chosen in _CHOSEN[1:]),
 )
+DESCRIPTIONS = (
+    "Throw all six dice, for one throw from your stock.",
+    *(f"Score the hand as {figure}, and end the turn." for figure in FIGURES),
+    "End the turn with no score, and keep your stock.",
+    *(
+        f"Rethrow what lies at position {', '.join(name.removeprefix('rethrow:'))} of the ascending hand."
+        for name in ACTIONS[PASS + 1 :]
+    ),
+)
 
 
 def _kept() -> NDArray[np.int16]:
