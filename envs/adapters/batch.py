@@ -1,17 +1,20 @@
 """Many games with every seat played from outside, for self-play."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..engine.layout import RESTART
+from ..engine.layout import RESTART, THROW_DICE
+from ..engine.machine import States
 from ..engine.slots import STEPS_A_THREAD, Slots
+from ..engine.starts import place, starting_states
 from ..engine.streams import slot_keys
 from ..engine.terms import Terms
 from ..engine.threads import in_parallel
 from ..state import State
+from ..support.errors import one_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,12 +51,14 @@ class Batch:
         self._finals = np.zeros((self.size, self.game.players, self.game.machine.features), np.float32)
         self._slots.seed(slot_keys(purpose, seed, self._slots.rows))
 
-    def reset(self, *, seed: int | None = None) -> Step:
-        """Start a new game in every slot. With a seed, start over as a batch made with that seed does."""
-        if seed is not None:
-            self._slots.seed(slot_keys(self._purpose, seed, self._slots.rows))
-        self._slots.started = True
-        return self._run(np.full(self.size, RESTART))
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Step:
+        """Start a new game in every slot. With a seed, start over as a batch made with that seed does.
+
+        `options={"state": ...}` plays on from one `State` in every slot, or from one each.
+        """
+        given = {one_of("option of reset", name, ["state"]): value for name, value in (options or {}).items()}
+        state = given.get("state")
+        return self._start(seed, None if state is None else starting_states(self.game, state, self.size))
 
     def step(self, actions: ArrayLike) -> Step:
         return self._run(self._slots.checked(actions))
@@ -64,6 +69,20 @@ class Batch:
 
     def state(self, index: int) -> State:
         return self._slots.state(index)
+
+    def _bare_states(self) -> States:
+        return self._slots.states(self._slots.rows)
+
+    def _start(self, seed: int | None, states: States | None) -> Step:
+        slots = self._slots
+        if seed is not None:
+            slots.seed(slot_keys(self._purpose, seed, slots.rows))
+        slots.started = True
+        if states is None:
+            return self._run(np.full(self.size, RESTART))
+        place(slots.records, slots.rows, states)
+        slots.records["called"] = True  # dice that are due may pay at once
+        return self._run(np.full(self.size, THROW_DICE))
 
     def _run(self, commands: NDArray[np.int64]) -> Step:
         size, slots, machine = self.size, self._slots, self.game.machine

@@ -10,9 +10,10 @@ from ..jit import Kernel
 from ..limits import MAX_BATCH
 from ..state import State
 from ..support.errors import NotStarted, Refusal, whole_number
-from .layout import OUTSIDE, RESTART, WAITING
+from .layout import OUTSIDE, RESTART, THROW_DICE, WAITING
 from .machine import States
 from .sampling import sample_slots
+from .starts import earned_before, place, rekey
 from .terms import Terms
 from .threads import in_parallel
 
@@ -35,6 +36,8 @@ class Outputs(NamedTuple):
 
 
 class Slots:
+    _earned_before: NDArray[np.float64] | None = None  # by row, until the first step from a given state
+
     def __init__(self, terms: Terms, size: int) -> None:
         self.terms = terms
         self.game = terms.game
@@ -64,9 +67,11 @@ class Slots:
             self._entries[kernel] = kernel.entry(self.context, self.records, *arguments)
         return self._entries[kernel]
 
-    def seed(self, keys: ArrayLike, rows: Rows | slice = slice(None)) -> None:
-        """Give slots new streams, from their next restart."""
+    def seed(self, keys: ArrayLike, rows: Rows | slice = slice(None), at_once: bool = False) -> None:
+        """Give slots new streams from their next restart, or `at_once` for the games in progress too."""
         self.records["seed"][rows], self.records["episodes"][rows] = keys, 0
+        if at_once:
+            rekey(self.records, rows)
 
     def new_outputs(self) -> Outputs:
         size, machine = self.size, self.game.machine
@@ -82,9 +87,22 @@ class Slots:
     def restart(self, rows: Rows, out: Outputs) -> None:
         self.play(rows, np.full(len(rows), RESTART), out)
 
+    def start_from(self, rows: Rows, states: States, out: Outputs) -> None:
+        """Like `restart`, but from what `starts.starting_states` returns. Rewards and `max_steps` count from there."""
+        for row in rows.tolist() if self.terms.memories else ():
+            self.terms.memories.pop(row, None)
+        place(self.records, rows, states)
+        self.play(rows, np.full(len(rows), THROW_DICE), out)
+        if self.terms.callers == self.game.players == 1:
+            self._earned_before = np.zeros(self.size) if self._earned_before is None else self._earned_before
+            self._earned_before[rows] = earned_before(self.game, states)
+
     def play(self, rows: Rows, commands: NDArray[np.int64], out: Outputs) -> None:
         """Give each row its command, let the policies answer, and write those rows of `out`."""
         self.advance(rows, commands, out)
+        if self._earned_before is not None:
+            out.rewards[rows, 0] -= self._earned_before[rows] * (commands >= 0)
+            self._earned_before[rows] = 0
         while self._asks_python and len(rows := rows[out.statuses[rows] == WAITING]):
             self.advance(rows, self.terms.ask_policies(self.records, rows, out.observations), out)
 
@@ -92,6 +110,8 @@ class Slots:
         """Like `play`, but leave rows WAITING for policies written in Python."""
         self.started = True
         rows, commands = np.ascontiguousarray(rows, np.int64), np.ascontiguousarray(commands, np.int64)
+        for row in rows[commands == RESTART].tolist() if self.terms.memories else ():
+            self.terms.memories.pop(row, None)
         step = self.entry(self.game.machine.kernels.step_slots, self.rows, self.rows, out)
 
         def work(first: int, last: int) -> None:

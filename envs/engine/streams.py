@@ -8,7 +8,7 @@ from numpy import uint64
 from numpy.typing import NDArray
 
 from ..jit import rule
-from ..support.errors import whole_number
+from ..support.seeds import seed_number
 
 DICE, AGENT, SEATING = range(3)  # what a draw is for
 
@@ -41,7 +41,7 @@ def uniform(bits: NDArray[uint64]) -> NDArray[np.float64]:
 
 def seed_key(purpose: str, seed: int | None) -> uint64:
     """Return the key of a seed's streams, or a fresh one for None."""
-    number = secrets.randbits(64) if seed is None else whole_number("The seed", seed, 0)
+    number = secrets.randbits(64) if seed is None else seed_number(seed)
     return uint64(int.from_bytes(hashlib.blake2b(f"{purpose}:{number:x}".encode(), digest_size=8).digest()))
 
 

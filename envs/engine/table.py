@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from ..state import State
 from ..support.errors import NotStarted, whole_number
-from .layout import RESTART, TERMINATED, WAITING
+from .layout import RESTART, TERMINATED, THROW_DICE, WAITING
+from .starts import earned_before, place, rekey, starting_states
 from .streams import seed_key
 from .terms import Terms
 
@@ -43,13 +44,26 @@ class Table:
         self.mask: NDArray[np.int8] = self._slots["mask"][0, : machine.actions].view(np.int8)
         self.rewards: NDArray[np.float64] = self._records["rewards"][0, 0, : self.terms.callers]
 
-    def seed(self, seed: int | None) -> None:
+    def seed(self, seed: int | None, at_once: bool = False) -> None:
+        """Take new streams from the next restart, or `at_once` for the game in progress too."""
         self._slots["seed"], self._slots["episodes"] = environment_key(seed), 0
+        if at_once:
+            rekey(self._slots, _ONLY_ROW)
 
     def restart(self) -> None:
+        self.terms.memories.clear()
         self.status, self.seat, self.illegal = self._step(self._records, RESTART)
         if self.status == WAITING:
             self._let_policies_play()
+
+    def start_from(self, state: State) -> None:
+        """Like `restart`, but from a position. Rewards and `max_steps` count from there."""
+        states = starting_states(self.terms.game, state, 1)
+        self.terms.memories.clear()
+        place(self._slots, _ONLY_ROW, states)
+        self.status, self.seat, self.illegal = self._step(self._records, THROW_DICE)
+        self._let_policies_play()
+        self.rewards[:] = 0.0 - earned_before(self.terms.game, states)  # the first step adds all that is earned by then
 
     def play(self, action: Any) -> None:
         if type(action) is not int or not 0 <= action < self._actions:
