@@ -1,13 +1,24 @@
 """kostky solve"""
 
 import time
+from typing import Annotated
+
+import typer
 
 from ._shared import AsJson, GameName, Settings, out, parse_settings, print_json
 
 FORMAT = 1
 
 
-def command(game: GameName, settings: Settings = None, as_json: AsJson = False) -> None:
+def command(
+    game: GameName,
+    settings: Settings = None,
+    as_json: AsJson = False,
+    memory: Annotated[
+        str | None,
+        typer.Option(metavar="SIZE", help="Let the general solver use so much, such as 8GB.  [default: 512MiB]"),
+    ] = None,
+) -> None:
     """Solve a game of one or two players, and cache the solution for the agent `optimal`.
 
     \b
@@ -15,13 +26,14 @@ def command(game: GameName, settings: Settings = None, as_json: AsJson = False) 
       kostky solve jednicka
       kostky solve mezi_kozy --set players=1 --set target=30 --json
       kostky solve vrhcaby --set players=1
+      kostky --import my_game solve my_game --memory 8GB
     """
     from ..agents.solving.solve import solve
     from ..envs.game import make_game
     from ..envs.version import VERSION
 
     made, started = make_game(game, **parse_settings(settings)), time.monotonic()
-    solution = solve(made)
+    solution = solve(made, memory=memory)
     if as_json:
         about = {"format": FORMAT, "version": VERSION, "game": made.name, "options": made.options}
         result = {"value": solution.value, "error_bound": solution.error_bound}

@@ -1,17 +1,31 @@
 """Exact scores for any agents: every state that they can reach is visited, and nothing is sampled."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
-from ..agents.agent import Agent
+from numpy.typing import NDArray
+
+from ..agents.agent import Agent, Masks, Observations
 from ..agents.games.registry import specialist_for
 from ..agents.lookup import make_agent, make_agents
 from ..agents.solving.general import scorer as general
-from ..agents.solving.general.solver import objection
 from ..agents.solving.solution import Unsolvable
-from ..agents.solving.specialist import Scorer, Seating
+from ..agents.solving.solve import objection
+from ..agents.solving.specialist import Reply, Scorer, Seating
 from ..envs.game import Game, make_game
 from ..envs.support.errors import Refusal, quote
+
+
+class BestResponse(Agent):
+    is_fixed = True
+
+    def __init__(self, rival: Agent, reply: Reply) -> None:
+        super().__init__(rival.game, f"best response to {rival.name}")
+        self._reply = reply
+
+    def action_weights(self, observations: Observations, masks: Masks) -> NDArray[Any]:
+        return self._reply(observations, masks)
 
 
 def exact_returns(game: str | Game, agents: Sequence[Any]) -> tuple[float, ...]:
@@ -35,13 +49,37 @@ def exploitability(game: str | Game, agent: Any) -> float:
     return exploitability_of(make_agent(agent, game))
 
 
+def best_response(game: str | Game, agent: Any) -> Agent:
+    """Return the agent that earns most against this one, in either seat: on average, its exploitability."""
+    game = make_game(game)
+    if game.players == 1:
+        raise Refusal("A best response needs two players. Solo, the best agent is 'optimal'.")
+    scorer = _scorer(game)
+    rival = make_agent(agent, game)
+    with _scoring(game, [rival]):
+        return BestResponse(rival, scorer.best_reply(game, rival))
+
+
 def returns_of(agents: Sequence[Agent]) -> tuple[float, ...]:
-    value = _value(agents[0].game, agents)
+    (value,) = _values(agents[0].game, [agents])
     return (value, 0.0 - value)[: len(agents)]
 
 
+def mean_return_of(agents: Sequence[Agent]) -> float:
+    """Return the first agent's expected return, averaged over the seats."""
+    return _mean(_values(agents[0].game, _in_each_seat(agents)))
+
+
 def exploitability_of(agent: Agent) -> float:
-    return (_value(agent.game, [None, agent]) - _value(agent.game, [agent, None])) / 2
+    return _mean(_values(agent.game, _in_each_seat([None, agent])))
+
+
+def figures_of(agents: Sequence[Agent]) -> tuple[float, float | None]:
+    """Return `mean_return_of` and, for two players, the first agent's exploitability. Each agent is asked only once."""
+    if len(agents) == 1:
+        return mean_return_of(agents), None
+    values = _values(agents[0].game, _in_each_seat([None, agents[0]]) + _in_each_seat(agents))
+    return _mean(values[2:]), _mean(values[:2])
 
 
 def is_cheap(game: Game) -> bool:
@@ -52,20 +90,43 @@ def is_cheap(game: Game) -> bool:
         return False
 
 
+def _in_each_seat(agents: Seating) -> list[Seating]:
+    return [agents, agents[::-1]][: len(agents)]
+
+
+def _mean(values: list[float]) -> float:
+    """Given seat 0's returns with an agent in each seat, return that agent's mean."""
+    return (values[0] - sum(values[1:])) / len(values)
+
+
 def _scorer(game: Game) -> Scorer:
-    scorers: list[Scorer | None] = [specialist_for(game).scorer, general]
-    for scorer in scorers:
-        if scorer and scorer.covers(game):
-            return scorer
-    raise _refusal(game, objection(game))
+    if (own := specialist_for(game).scorer) and own.covers(game):
+        return own
+    if reason := objection(game):
+        raise _refusal(game, reason)
+    if game.rules.secrets is None:
+        return general
+    from ..agents.solving.secrets import scorer  # scipy is slow to import
+
+    return scorer
 
 
-def _value(game: Game, agents: Seating) -> float:
+def _values(game: Game, seatings: Sequence[Seating]) -> list[float]:
     scorer = _scorer(game)
+    with _scoring(game, [agent for agents in seatings for agent in agents]):
+        return scorer.values(game, seatings)
+
+
+@contextmanager
+def _scoring(game: Game, agents: Seating) -> Iterator[None]:
+    for agent in agents:
+        if agent and getattr(agent, "remembers", False):
+            reason = "remembers earlier moves, and exact methods need play that follows from the observation alone"
+            raise _refusal(game, f"the agent {quote(agent.name)} {reason}")
     try:
-        return scorer.value(game, agents)
-    except Unsolvable as reason:
-        raise _refusal(game, reason) from None
+        yield
+    except Unsolvable as error:
+        raise _refusal(game, error) from None
 
 
 def _refusal(game: Game, reason: object) -> Unsolvable:

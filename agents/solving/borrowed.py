@@ -19,6 +19,8 @@ _THROWS_AHEAD = 2  # `values` lands dice that are due, to reach a decision, at m
 class Borrower(Agent):
     """Asks the solution about the view that is left when seats are taken away. The heuristic settles ties."""
 
+    is_fixed = True
+
     def __init__(self, game: Game, solution: Solution) -> None:
         super().__init__(game, "expert")
         self._solution = solution
@@ -46,7 +48,7 @@ class Borrower(Agent):
         columns = np.r_[: self._shared + self._per_seat, rival : rival + self._per_seat][: few.features]
         view = numbers.take(columns, axis=1)
         view[:, self._counts_seats] = view[:, self._counts_seats] >= distance
-        return self._solution.action_values(few.layout.to_observations(view.clip(few.layout.low, few.layout.high)))
+        return self._solution._action_values(view.clip(few.layout.low, few.layout.high).astype(np.int32))  # even loose
 
 
 class SoloBorrower(Borrower):

@@ -10,14 +10,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from ...envs.game import Game
 from ...envs.support.errors import Refusal, printable
-from ...envs.support.files import replacing
+from ...envs.support.files import locked, replacing
 from ...envs.support.progress import Progress, logger
 from .solution import Solution, Tables
 from .specialist import Solver
@@ -34,6 +33,9 @@ class Entry:
         folder = Path(os.path.expanduser(os.environ.get("KOSTKY_CACHE") or user_cache_path("kostky")))
         self.path = folder / "solutions" / f"{name}-{digest}.safetensors"
 
+    def exists(self) -> bool:
+        return os.path.exists(self.path)
+
     def read(self) -> Tables | None:
         """Return None if the file is missing, damaged or someone else's."""
         with suppress(OSError, SafetensorError, TypeError, ValueError), safe_open(self.path, "numpy") as file:
@@ -48,25 +50,27 @@ class Entry:
         if (tables := self.read()) is not None:
             return tables
         with ExitStack() as held:
-            with suppress(OSError, NotImplementedError):  # without a lock, work may be done twice
-                held.enter_context(self._lock())
+            with suppress(OSError):  # without a lock, work may be done twice
+                try:
+                    held.enter_context(locked(self.path.with_suffix(".lock"), wait=3))
+                except TimeoutError:
+                    logger.info("waiting for another process that is solving the same game.")
+                    held.enter_context(locked(self.path.with_suffix(".lock"), wait=-1))
             if (tables := self.read()) is None:
                 tables = {name: np.asarray(table, order="C") for name, table in compute().items()}
-                self._write(tables)
+                self.write(tables)
         return tables
 
-    def _lock(self) -> Any:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self.path.with_suffix(".lock"))
-        with suppress(Timeout):
-            return lock.acquire(timeout=5)
-        logger.info("waiting for another process that is solving the same game.")
-        return lock.acquire()
-
-    def _write(self, tables: Tables) -> None:
+    def write(self, tables: Tables) -> None:
         try:
             with replacing(self.path) as scratch:
-                save_file(tables, scratch, self._label | {"checksum": _checksum(tables)})
+                scratch.touch()
+                mode = scratch.stat().st_mode  # what the umask allows; safetensors keeps its files private
+                save_file(
+                    tables, scratch, self._label | {"checksum": _checksum(tables)}
+                )  # with no second copy in memory
+                with suppress(OSError):  # a file system without modes
+                    scratch.chmod(mode)
         except (Refusal, SafetensorError) as error:
             advice = "Set KOSTKY_CACHE to a writable folder."
             logger.warning(printable(f"the solution is not cached. {str(error).rstrip('.')}. {advice}"))

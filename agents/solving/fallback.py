@@ -1,6 +1,7 @@
 """The expert for any game that has neither a quick solution nor an expert of its own."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,13 +14,15 @@ from ...envs.engine.terms import Terms
 from ...envs.fingerprint import fingerprint
 from ...envs.game import Game, make_game
 from ...envs.support.errors import Refusal
+from ...envs.support.progress import reporting
 from ..agent import Agent, Expert, Floats, Masks, Observations, Valuer, sample
 from ..simple import HeuristicAgent
 from .borrowed import DuelBorrower, SoloBorrower
 from .cache import Entry
 from .general.solver import rules_fingerprint
 from .solution import Cost, Solution, by_absolute_seat
-from .solve import solve, solve_cost
+from .solve import solve_cost, solve_loosely
+from .waiting import interruptibly
 
 VERSION = 1  # part of the key under which a trial's result is cached
 
@@ -32,6 +35,8 @@ _FIT_MOVES = 4000
 
 
 class FallbackExpert(Expert):
+    is_fixed = True
+
     def __init__(self, player: Agent, valuer: Valuer) -> None:
         super().__init__(player.game, "expert")
         self.player = player
@@ -100,30 +105,31 @@ def _solution_for(game: Game, players: int) -> Solution | None:
     except Refusal:
         return None
     fits = smaller.action_names == game.action_names and solve_cost(smaller) in (Cost.QUICK, Cost.INEXACT)
-    return solve(smaller) if fits else None
+    return solve_loosely(smaller) if fits else None
 
 
 def _beats(challenger: Agent, heuristic: Agent) -> bool:
     """Deal both the same dice at a table of heuristics, until one is clearly ahead. The dice are always the same."""
     gains, steps = np.zeros(0), 0
-    while steps < _TRIAL_STEPS:
-        games = np.arange(len(gains), len(gains) + _TRIAL_GAMES)
-        usual, length = _play(heuristic, heuristic, games)
-        if length > _TRIAL_STEPS:  # too long to judge
-            return False
-        returns, own_length = _play(challenger, heuristic, games)
-        gains, steps = np.append(gains, returns - usual), steps + max(length, own_length, 50 * _TRIAL_GAMES)
-        if abs(gains.mean()) >= _CONVINCING * gains.std() / np.sqrt(len(gains)):
-            break
+    with reporting(f"trying an expert for {heuristic.game!r}") as progress:
+        while steps < _TRIAL_STEPS:
+            games = np.arange(len(gains), len(gains) + _TRIAL_GAMES)
+            usual, length = _play(heuristic, heuristic, games, partial(progress, steps / _TRIAL_STEPS))
+            if length > _TRIAL_STEPS:  # too long to judge
+                return False
+            returns, own_length = _play(challenger, heuristic, games, partial(progress, steps / _TRIAL_STEPS))
+            gains, steps = np.append(gains, returns - usual), steps + max(length, own_length, 50 * _TRIAL_GAMES)
+            if abs(gains.mean()) >= _CONVINCING * gains.std() / np.sqrt(len(gains)):
+                break
     return bool(gains.mean() > 0)
 
 
-def _play(agent: Agent, others: Agent, games: NDArray[np.int64]) -> tuple[Floats, int]:
+def _play(agent: Agent, others: Agent, games: NDArray[np.int64], tick: Callable[[], None]) -> tuple[Floats, int]:
     """Return the agent's return in each game, and how many decisions they took in all."""
     game = agent.game
     slots = Slots(Terms(game, [agent, *[others] * (game.players - 1)], "random"), len(games))
     slots.seed(slot_keys("expert trial", 0, games))
-    slots.restart(slots.rows, slots.new_outputs())
+    interruptibly(partial(slots.restart, slots.rows, slots.new_outputs()), tick)
     returns = game.machine.returns(slots.states(slots.rows))[slots.rows, slots.records["first"]]
     return returns, int(slots.records["steps"].sum())
 

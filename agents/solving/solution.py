@@ -17,6 +17,7 @@ from ..agent import Expert, Floats, Masks, Observations, Valuer, one_hot
 Tables = dict[str, NDArray[Any]]
 
 TIE = 1e-12  # actions whose values differ by less are equally good
+TIGHT = 1e-6  # relative above 1: a cap that may move a value by more makes it inexact
 
 
 class Cost(Enum):
@@ -60,8 +61,16 @@ class Solution(Valuer):
                 raise Refusal(f"Action values need a state of {self.game!r} in which a seat is to act.")
             position = position.observation()
         numbers = self.game.machine.layout.to_numbers(position)
-        values = self._action_values(numbers.reshape(-1, numbers.shape[-1]))
-        return values.reshape(*numbers.shape[:-1], len(self.game.action_names))
+        rows = numbers.reshape(-1, numbers.shape[-1])
+        if self._is_loose(rows):
+            raise Unsolvable(
+                f"Play in {self.game!r} has come so near to a cap of the observation that its values are not exact."
+            )
+        return self._action_values(rows).reshape(*numbers.shape[:-1], len(self.game.action_names))
+
+    def _is_loose(self, numbers: NDArray[np.int32]) -> bool:
+        """Return whether any of these views has action values that `error_bound` does not cover."""
+        return False
 
     @abstractmethod
     def _action_values(self, numbers: NDArray[np.int32]) -> Floats:
@@ -78,6 +87,8 @@ class Solution(Valuer):
 
 
 class OptimalAgent(Expert):
+    is_fixed = True
+
     def __init__(self, solution: Solution) -> None:
         super().__init__(solution.game, "optimal")
         self.solution = solution

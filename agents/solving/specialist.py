@@ -2,14 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol, TypeVar
+
+from numpy.typing import NDArray
 
 from ...envs.game import Game
 from ...envs.support.progress import Progress
-from ..agent import Agent, Expert
+from ..agent import Agent, Expert, Masks, Observations
+from .limits import Limits
 from .solution import Cost, Solution, Tables
 
 Seating = Sequence[Agent | None]  # an agent a seat, or None for the best response to the others
+Reply = Callable[[Observations, Masks], NDArray[Any]]  # an agent's `action_weights`; it must pickle
+T = TypeVar("T")
 
 
 class Solver(Protocol):
@@ -24,20 +29,43 @@ class Solver(Protocol):
     def load(self, game: Game, tables: Tables) -> Solution: ...
 
 
-class Scorer(Protocol):
-    def covers(self, game: Game) -> bool: ...
+class GeneralSolver(Protocol):
+    VERSION: int
 
+    def compute(self, game: Game, progress: Progress, limits: Limits) -> Tables:
+        """Raise `Unsolvable` with the reason, if the game turns out to be past the limits or of the wrong kind."""
+
+    def load(self, game: Game, tables: Tables) -> Solution: ...
+
+
+class Scorer(Protocol):
     def is_cheap(self, game: Game) -> bool:
         """Return whether a score takes a few seconds at most, whoever plays."""
 
-    def value(self, game: Game, agents: Seating) -> float:
-        """Return seat 0's exact expected return, or raise `Unsolvable` with the reason."""
+    def values(self, game: Game, seatings: Sequence[Seating]) -> list[float]:
+        """Return seat 0's exact expected return in each seating, or raise `Unsolvable` with the reason."""
+
+    def best_reply(self, game: Game, agent: Agent) -> Reply:
+        """Return the policy that earns most against an agent, in either seat."""
+
+
+class OwnScorer(Scorer, Protocol):
+    def covers(self, game: Game) -> bool: ...
+
+
+def asking_once(seatings: Sequence[Seating], ask: Callable[[Agent], T]) -> list[tuple[T | None, ...]]:
+    """Put `ask(agent)` in each agent's place. One who sits in several is asked once."""
+    distinct = {id(agent): agent for agents in seatings for agent in agents if agent is not None}
+    answers = {key: ask(agent) for key, agent in distinct.items()}
+    return [tuple(answers.get(id(agent)) for agent in agents) for agents in seatings]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Specialist:
     solver: Solver | None = None
-    scorer: Scorer | None = None
+    scorer: OwnScorer | None = None
+    # A lower bound, by which the general solver refuses at once the options that `solver` does not cover.
+    fewest_states: Callable[[Game], int] = lambda game: 0
     expert: Callable[[Game], Expert] | None = None  # where no solve is quick
     # What "expert" was in 0.1, which never changes: the optimal agent if it was quick to solve then, or else this.
     expert_v1: Callable[[Game], Expert] | None = None

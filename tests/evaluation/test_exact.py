@@ -3,7 +3,8 @@ import pytest
 from mazes import LOSE, WIN, hand_over, maze, stay
 
 import kostky
-from kostky.agents.solving.general.graph import Limits
+from kostky.agents.solving.general import scorer
+from kostky.agents.solving.limits import Limits
 from kostky.envs.support.errors import Refusal
 from kostky.evaluation import exact
 
@@ -89,9 +90,9 @@ def test_a_large_component_that_is_hardly_ever_left():
 
 
 def test_past_the_limit_evaluate_is_named(monkeypatch):
-    monkeypatch.setattr(exact, "LIMITS", Limits(moves=1000))
+    monkeypatch.setattr(scorer, "LIMITS", Limits(moves=1000))
     with pytest.raises(Refusal, match=r"limit of 1,000 moves at [\d,]+ states.*evaluate"):
-        kostky.exact_returns("jednicka", ["random", "random"])
+        kostky.exact_returns(kostky.make_game("mezi_kozy", target=3, allow_negative=True), ["random", "random"])
 
 
 @pytest.mark.parametrize(
@@ -132,5 +133,5 @@ def test_bad_agents_are_refused():
 def test_cheapness_follows_the_size(monkeypatch):
     assert exact.is_cheap(kostky.make_game("mezi_kozy"))
     assert exact.is_cheap(kostky.make_game("machacek"))
-    monkeypatch.setattr(exact, "CHEAP", Limits(moves=1000))
+    monkeypatch.setattr(scorer, "CHEAP", Limits(moves=1000))
     assert not exact.is_cheap(kostky.make_game("mezi_kozy", target=21))

@@ -7,6 +7,7 @@ from .expert import make_expert
 SPECIALIST = Specialist(
     solver=solver,
     scorer=scorer,
+    fewest_states=solver.fewest_states,
     expert=make_expert,
     expert_v1=make_expert,
     had_solver_in_v1=lambda game: game.players == 1 or not game.settings.exact,

@@ -31,6 +31,8 @@ _PACE_LIMITS = {"target": 2 * _ENDGAME * STEP, "minimum": 2000, "strikes": 6}
 
 
 class TurnExpert(Expert):
+    is_fixed = True
+
     def __init__(self, game: Game) -> None:
         super().__init__(game, "expert")
         self._planner = _Estimates(game)

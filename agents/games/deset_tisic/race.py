@@ -10,6 +10,7 @@ import numpy as np
 from ....envs.engine.machine import States
 from ....envs.game import Game
 from ....envs.games.deset_tisic import STEP
+from ....envs.jit import kernel
 from ....envs.support.progress import Progress
 from ...agent import Floats
 from ...solving.anderson import accelerated
@@ -134,10 +135,7 @@ class Duel(Race):
 
     @cached_property
     def _turns_by_stage(self) -> list[Indexes]:
-        _, rivals, rival_blanks, blanks, totals = turns = np.indices(self._recurring).reshape(5, -1)
-        # Banking adds at least `least_bank` to the sum of the totals, and a blank adds 1 to the sum of the blanks.
-        levels = (totals + rivals) // self.throws.least_bank * 2 * self.counts + blanks + rival_blanks
-        return [turns.take(stage, axis=1) for stage in _stages(levels)]
+        return _by_stage(np.indices(self._recurring).reshape(5, -1), self.throws.least_bank, self.counts)
 
     def opening_values(self, turns: Indexes) -> Floats:
         return opening_values(self.throws, self.payoffs_of(*turns))
@@ -149,10 +147,8 @@ class Duel(Race):
         self.table[0, : self.target, :, :, self.ceiling] = -opening_values(self.throws, long_turn)[0]
 
     def _turn_keys(self, states: States) -> Indexes:
-        rows, seats = np.arange(len(states)), states["seat"]
-        totals, blanks = states["scores"][:, :2] // STEP, states["blanks"][:, :2]
-        own, rival = (rows, seats), (rows, 1 - seats)
-        turn = seats, totals[rival], blanks[rival], blanks[own], np.minimum(totals[own], self.target - 1)
+        *others, totals = _turns_of(states)
+        turn = states["seat"], *others, np.minimum(totals, self.target - 1)
         return np.asarray(np.ravel_multi_index(turn, self.table.shape, mode="clip"), np.int64)
 
     def _payoffs(self, states: States) -> Payoffs:
@@ -167,6 +163,74 @@ class Duel(Race):
         totals, blanks = self._after_blank(totals, blanks)
         blank = self.table[seats, rivals, rival_blanks, blanks, totals]
         return Payoffs(self.table.ravel(), np.asarray(offsets), last, blank)
+
+
+class ExactDuel(Race):
+    """Variant B, where seats are alike. The table is `Duel`'s without its first axis, for totals below the target."""
+
+    def __init__(self, game: Game) -> None:
+        target, counts = game.settings.target // STEP, max(game.settings.strikes, 1)
+        super().__init__(game, (target, counts, counts, target))
+
+    def adopt(self, openings: Floats) -> None:
+        self.table[:] = openings.reshape(self.table.shape)
+
+    def first_guess(self) -> Floats:
+        return np.zeros(self.table.size)
+
+    def sweep(self, openings: Floats) -> Floats:
+        self.adopt(openings)
+        for turns in self._turns_by_stage:
+            rivals, rival_blanks, blanks, totals = turns
+            self.table[totals, blanks, rival_blanks, rivals] = -opening_values(self.throws, self.payoffs_of(*turns))
+        return self.table.flatten()
+
+    @cached_property
+    def _turns_by_stage(self) -> list[Indexes]:
+        return _by_stage(np.indices(self.table.shape).reshape(4, -1), self.throws.least_bank, self.counts)
+
+    def _turn_keys(self, states: States) -> Indexes:
+        return np.asarray(np.ravel_multi_index(_turns_of(states), self.table.shape, mode="clip"), np.int64)
+
+    def _payoffs(self, states: States) -> Payoffs:
+        return self.payoffs_of(*np.unravel_index(self._turn_keys(states), self.table.shape))
+
+    def payoffs_of(self, rivals: Indexes, rival_blanks: Indexes, blanks: Indexes, totals: Indexes) -> Payoffs:
+        missing, (kept, blanks) = self.target - totals, self._after_blank(totals, blanks)
+        banked = np.ravel_multi_index((rivals, rival_blanks, 0 * blanks, totals), self.table.shape)
+        blank = np.ravel_multi_index((rivals, rival_blanks, blanks, kept), self.table.shape)
+        ends = np.cumsum(lengths := missing + LONGEST_THROW + 1)
+        after = np.empty(ends[-1])
+        _list_endings(self.table.ravel(), np.column_stack([banked, blank, kept, missing]), after)
+        return Payoffs(after, ends - lengths, missing, self.table.take(blank))
+
+
+@kernel
+def _list_endings(table: Floats, turns: Indexes, after: Floats) -> None:
+    """List for each turn what it is worth to end with each number of points: short of the target, on it, or over."""
+    cell = 0
+    for turn in range(len(turns)):
+        banked, blank, kept, missing = turns[turn, 0], turns[turn, 1], turns[turn, 2], turns[turn, 3]
+        for points in range(missing):
+            after[cell + points] = table[banked + points]
+        after[cell + missing] = 1.0
+        for points in range(missing + 1, missing + LONGEST_THROW + 1):
+            after[cell + points] = table[blank - min(points, kept)]
+        cell += missing + LONGEST_THROW + 1
+
+
+def _turns_of(states: States) -> tuple[Indexes, ...]:
+    """Return the rival's total and blanks, and then the blanks and the total of the seat whose turn it is."""
+    rows, seats = np.arange(len(states)), states["seat"]
+    totals, blanks = states["scores"][:, :2] // STEP, states["blanks"][:, :2]
+    return totals[rows, 1 - seats], blanks[rows, 1 - seats], blanks[rows, seats], totals[rows, seats]
+
+
+def _by_stage(turns: Indexes, least_bank: int, counts: int) -> list[Indexes]:
+    *_, rivals, rival_blanks, blanks, totals = turns
+    # Banking adds at least `least_bank` to the sum of the totals, and a blank adds 1 to the sum of the blanks.
+    levels = (totals + rivals) // least_bank * 2 * counts + blanks + rival_blanks
+    return [turns.take(stage, axis=1) for stage in _stages(levels)]
 
 
 def fixed_point(sweep: Callable[[Floats], Floats], values: Floats, progress: Progress) -> tuple[Floats, float]:

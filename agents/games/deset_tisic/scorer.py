@@ -4,9 +4,11 @@ An agent is asked once about each position of a turn, and the turn is then kept 
 The solver's sweeps do the rest, with those chances in place of the best play for each seat that has an agent.
 """
 
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ....envs.dice import PROBABILITY, SIZE
 from ....envs.engine.machine import States
@@ -16,16 +18,18 @@ from ....envs.jit import kernel
 from ....envs.support.progress import Progress, reporting
 from ...agent import Agent, Floats
 from ...solving.solution import Cost, Unsolvable
-from ...solving.specialist import Seating
+from ...solving.specialist import Reply, Seating, asking_once
+from ...solving.waiting import part_of
 from .race import Duel, fixed_point
-from .solver import cost
-from .turn import SIX_ALIKE, Indexes
+from .solver import TurnSolution, cost
+from .turn import SIX_ALIKE, Indexes, Payoffs
 
 MAX_POSITIONS = 60_000_000
 _CHEAP_POSITIONS = 1_000_000
 _POSITIONS_A_BATCH = 2**16
 _TOLERANCE = 1e-7
 _NEGLIGIBLE = 1e-20  # a chance of still throwing
+_BLANK_CHANCE = np.bincount(SIZE, PROBABILITY * (SCORING == 0) * ~WINS).astype(float)  # by dice
 
 
 def covers(game: Game) -> bool:
@@ -36,22 +40,40 @@ def is_cheap(game: Game) -> bool:
     return _fits(game, _CHEAP_POSITIONS)
 
 
-def value(game: Game, agents: Seating) -> float:
-    """Return seat 0's expected return. Every game ends, if only by six alike."""
+def values(game: Game, seatings: Sequence[Seating]) -> list[float]:
+    """Every game ends, if only by six alike."""
+    return [float(-duel.table[1, 0, 0, 0, 0]) for duel in _solved(game, seatings)]
+
+
+def best_reply(game: Game, agent: Agent) -> Reply:
+    first, second = _solved(game, [[None, agent], [agent, None]])
+    race = Duel(game)
+    race.table[0], race.table[1] = first.table[0], second.table[1]
+    return TurnSolution(race, 0.0).weights
+
+
+def _solved(game: Game, seatings: Sequence[Seating]) -> Iterator[Duel]:
     if not _fits(game, MAX_POSITIONS):
         raise Unsolvable(f"it has too many positions (the limit is {MAX_POSITIONS:,})")
     with reporting(f"scoring {game!r}") as progress:
-        duel = _PlayedDuel(game, agents, progress)
-    openings, values = duel.first_guess(), []
-    for _ in range(2):  # under the ceiling on totals, and then without it
-        openings, change = fixed_point(duel.sweep, openings, lambda _: None)
-        if change / SIX_ALIKE > _TOLERANCE:
-            raise Unsolvable("its values do not settle")
-        values.append(-duel.table[1, 0, 0, 0, 0])
-        duel.lift_ceiling()
-    if abs(values[0] - values[1]) > _TOLERANCE:
-        raise Unsolvable(f"these agents pass the highest total that they can see, {game.settings.ceiling:,}")
-    return float(values[0])
+        for done, players in enumerate(asking_once(seatings, _Player)):
+            part = part_of(progress, done, len(seatings))
+            duel = _PlayedDuel(game, players, part_of(part, 0, 3))
+            openings = _settled(duel, duel.first_guess(), part_of(part, 1, 3))
+            capped = duel.table.copy()
+            duel.lift_ceiling()
+            _settled(duel, openings, part_of(part, 2, 3))
+            if abs(capped[1, 0, 0, 0, 0] - duel.table[1, 0, 0, 0, 0]) > _TOLERANCE:
+                raise Unsolvable(f"these agents pass the highest total that they can see, {game.settings.ceiling:,}")
+            duel.table = capped
+            yield duel
+
+
+def _settled(duel: Duel, guess: Floats, progress: Progress) -> Floats:
+    openings, change = fixed_point(duel.sweep, guess, progress)
+    if change / SIX_ALIKE > _TOLERANCE:
+        raise Unsolvable("its values do not settle")
+    return openings
 
 
 def _fits(game: Game, most: int) -> bool:
@@ -115,46 +137,73 @@ def _moves(game: Game) -> _Moves:
     return _Moves(*np.array(decisions, np.int64).T.copy(), dice, chances[dice, offers], kept, asked, action)  # type: ignore[call-arg]
 
 
-class _PlayedDuel(Duel):
-    def __init__(self, game: Game, agents: Seating, progress: Progress) -> None:
-        super().__init__(game)
-        self._has_agent = np.array([agent is not None for agent in agents])
-        turns = np.hstack([_turns(game, seat) for seat in np.flatnonzero(self._has_agent).tolist()])
-        highest, moves = _highest_points(game, turns), _moves(game)
-        # By turn: the chance to bank each number of points, with a blank as 0. The last row is for unplayed turns.
-        self._endings = np.zeros((turns.shape[1] + 1, highest.max() + 1))
-        self._rows = np.full(self.table.shape, -1, np.int32)
-        self._rows[tuple(turns)] = np.arange(turns.shape[1])
-        kinds = highest * 2 + turns[0]
-        for kind in np.unique(kinds):
-            (top, seat), alike = divmod(int(kind), 2), np.flatnonzero(kinds == kind)
-            for rows in np.array_split(alike, -(-len(alike) * top * len(moves.asked_dice) // _POSITIONS_A_BATCH)):
-                if len(rows) and (agent := agents[seat]):
-                    self._endings[rows, : top + 1] = self._play(agent, turns[:, rows], top, moves)
-            progress(float(highest[kinds <= kind].sum() / highest.sum()))
-        if agents[1]:
-            _, rivals, _, _, totals = last_turns = turns[:, turns[1] >= self.target]
-            self.table[0, totals, :, :, rivals] = -self.opening_values(last_turns)[:, None, None]
+class _Player:
+    """Asks an agent about a seat's turns, when they are first wanted."""
 
-    def _play(self, agent: Agent, turns: Indexes, top: int, moves: _Moves) -> Floats:
-        machine, shape = self.game.machine, (turns.shape[1], top + 1, len(moves.asked_dice))
-        states = _states(self.game, turns).repeat(shape[1] * shape[2])
+    def __init__(self, agent: Agent) -> None:
+        self._agent, self._game = agent, agent.game
+        self._endings: dict[int, Floats] = {}
+
+    def endings(self, seat: int, progress: Progress) -> Floats:
+        """Return by turn the chance to bank each number of points, with a blank as 0, and then a row of zeros."""
+        if seat not in self._endings:
+            turns, moves = _turns(self._game, seat), _moves(self._game)
+            highest = _highest_points(self._game, turns)
+            endings, done = np.zeros((turns.shape[1] + 1, highest.max() + 1)), 0
+            for top in np.unique(highest).tolist():
+                alike = np.flatnonzero(highest == top)
+                batches = min(-(-len(alike) * top * len(moves.asked_dice) // _POSITIONS_A_BATCH), len(alike))
+                for rows in np.array_split(alike, batches):
+                    endings[rows, : top + 1] = self._play(turns[:, rows], top, moves)
+                    progress((done := done + len(rows)) / len(highest))
+            self._endings[seat] = endings
+        return self._endings[seat]
+
+    def _play(self, turns: Indexes, top: int, moves: _Moves) -> Floats:
+        machine, shape = self._game.machine, (turns.shape[1], top + 1, len(moves.asked_dice))
+        states = _states(self._game, turns).repeat(shape[1] * shape[2])
         grid = states.reshape(shape)
         grid["turn_points"] = np.arange(top + 1)[:, None] * STEP
         grid["dice_left"], grid["offer"] = moves.asked_dice, moves.asked_offer
-        answers = agent.exact_probabilities(machine.observations(states), machine.masks(states))
+        answers = self._agent.exact_probabilities(machine.observations(states), machine.masks(states))
         endings = np.zeros(shape[:2])
-        _follow(moves, self.throws.blank_chance, answers.reshape(*shape, -1), endings)
+        _follow(moves, _BLANK_CHANCE, answers.reshape(*shape, -1), endings)
         return endings
 
+
+class _PlayedDuel(Duel):
+    def __init__(self, game: Game, players: Sequence[_Player | None], progress: Progress) -> None:
+        super().__init__(game)
+        self._rows = np.full(self.table.shape, -1, np.int32)  # of the endings; the last is for unplayed turns
+        self._endings = {}
+        for seat, player in enumerate(players):
+            if player:
+                turns = _turns(game, seat)
+                self._rows[tuple(turns)] = np.arange(turns.shape[1])
+                self._endings[seat] = player.endings(seat, part_of(progress, seat, 2))
+        if players[1]:
+            _, rivals, _, _, totals = last_turns = turns[:, turns[1] >= self.target]
+            self.table[0, totals, :, :, rivals] = -self.opening_values(last_turns)[:, None, None]
+
     def opening_values(self, turns: Indexes) -> Floats:
-        worth, played = np.empty(turns.shape[1]), self._has_agent[turns[0]]
-        worth[~played] = super().opening_values(turns[:, ~played])
-        payoffs, endings = self.payoffs_of(*turns[:, played]), self._endings[self._rows[tuple(turns[:, played])]]
-        after = payoffs.table[payoffs.offsets[:, None] + np.minimum(np.arange(endings.shape[1]), payoffs.last[:, None])]
-        after[:, 0] = payoffs.blank
-        worth[played] = np.einsum("tp,tp->t", endings, after) + (1 - endings.sum(1))  # the rest is six alike
+        worth, free = np.empty(turns.shape[1]), ~np.isin(turns[0], list(self._endings))
+        if free.any():
+            worth[free] = super().opening_values(turns[:, free])
+        for seat, endings in self._endings.items():
+            own = turns[:, turns[0] == seat]
+            worth[turns[0] == seat] = _expected(endings, self._rows[tuple(own)], self.payoffs_of(*own))
         return worth
+
+
+@kernel
+def _expected(endings: Floats, rows: NDArray[np.int32], payoffs: Payoffs) -> Floats:
+    worth = np.ones(len(rows))  # what the endings leave is six alike
+    for turn, row in enumerate(rows):
+        worth[turn] += endings[row, 0] * (payoffs.blank[turn] - 1)
+        for points in range(1, endings.shape[1]):
+            after = payoffs.table[payoffs.offsets[turn] + min(points, payoffs.last[turn])]
+            worth[turn] += endings[row, points] * (after - 1)
+    return worth
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""Perfect play in Hra o 10000 bodů, alone or for two who play out the last round.
+"""Perfect play in Hra o 10000 bodů, alone or for two.
 
 Only the values of turns' openings are stored, and the inside of a turn is solved when it is asked for. A sweep solves
 every turn from the highest totals down. It would be exact but for the totals that fall, so sweeps are repeated.
@@ -17,7 +17,7 @@ from ....envs.support.progress import Progress
 from ...agent import Floats
 from ...solving.solution import Cost, Solution, Tables, by_seat
 from .lanes import LANES
-from .race import Duel, Race, Solo, fixed_point
+from .race import Duel, ExactDuel, Race, Solo, fixed_point
 from .turn import LONGEST_THROW, SIX_ALIKE
 
 VERSION = 1
@@ -38,12 +38,20 @@ def cost(game: Game) -> Cost | None:
     elif game.players == 2 and not o.exact:
         cells = 2 * (ceiling * counts) ** 2
         blocks, sweeps = 2 * (target * counts) ** 2 / LANES, 25 if o.strikes else 30 + 4 * least
+    elif game.players == 2:
+        cells = (target * counts) ** 2
+        blocks, sweeps = cells / LANES, 60
     else:
         return None
     work = sweeps * blocks * rows * (2 if o.chooses else 1)
     if cells > _MOST_CELLS or work > _MOST_WORK:
         return None
     return Cost.QUICK if work <= _QUICK_WORK else Cost.SLOW
+
+
+def fewest_states(game: Game) -> int:
+    o = game.settings
+    return int((max((o.target - o.least_bank) // STEP, 1) * max(o.strikes, 1)) ** game.players * (o.target // STEP))
 
 
 def compute(game: Game, progress: Progress) -> Tables:
@@ -62,7 +70,7 @@ def load(game: Game, tables: Tables) -> Solution:
 
 
 def _race(game: Game) -> Race:
-    return Solo(game) if game.players == 1 else Duel(game)
+    return Solo(game) if game.players == 1 else ExactDuel(game) if game.settings.exact else Duel(game)
 
 
 class TurnSolution(Solution):

@@ -1,6 +1,6 @@
 """Jednička."""
 
 from ...solving.specialist import Specialist
-from . import solver
+from . import scorer, solver
 
-SPECIALIST = Specialist(solver=solver)
+SPECIALIST = Specialist(solver=solver, scorer=scorer, fewest_states=solver.fewest_states)

@@ -24,6 +24,7 @@ VERSION = 1
 MAX_TARGETS = {1: 20_000, 2: 1_000}  # by players
 
 _MAX_TABLE = 2**24  # values of a throw that are kept; past that, a turn is solved whenever it is asked about
+_SOLO_HORIZON = 128  # alone, a 1 would cost over 14 turns from here on and no throw saves 2, so one stops
 _ROUNDING = 4 * float(np.finfo(np.float64).eps)  # of one turn's value, relative
 
 
@@ -31,8 +32,12 @@ def cost(game: Game) -> Cost | None:
     return Cost.QUICK if game.settings.target <= MAX_TARGETS.get(game.players, 0) else None
 
 
+def fewest_states(game: Game) -> int:
+    return int(game.settings.target ** (game.players + 1) // 2)
+
+
 def compute(game: Game, progress: Progress) -> Tables:
-    target, solo, gains = game.settings.target, game.players == 1, _gains(game)
+    target, solo, gains = game.settings.target, game.players == 1, gains_of(game)
     ended = np.zeros((1 if solo else target, target + 1))
     ended[:, target] = -1 if solo else 1
     levels, error = target if solo else 2 * target - 1, 0.0
@@ -50,7 +55,7 @@ class JednickaSolution(Solution):
     def __init__(self, game: Game, ended: Floats, error_bound: float) -> None:
         super().__init__(game, ended[0, 0] + 1 if game.players == 1 else -ended[0, 0], error_bound)
         self._ended = ended
-        self._gains = _gains(game)
+        self._gains = gains_of(game)
 
     def weights(self, observations: Observations, masks: Masks) -> Masks:
         """Stop when that is as good: far ahead, throwing on for ever would look perfect too."""
@@ -82,7 +87,7 @@ class JednickaSolution(Solution):
         return JednickaSolution, (self.game, self._ended, self.error_bound)
 
 
-def _gains(game: Game) -> NDArray[np.int64]:
+def gains_of(game: Game) -> NDArray[np.int64]:
     """Ask the rules what the faces that do not end the turn add to it."""
     states = np.zeros(6, game.machine.state_dtype).view(np.recarray)
     for face, state in enumerate(states, 1):
@@ -91,14 +96,17 @@ def _gains(game: Game) -> NDArray[np.int64]:
 
 
 @rule
-def _turn(ended: Floats, gains: NDArray[np.int64], rival: int, own: int, first: int, work: Floats) -> float:
+def solve_turn(ended: Floats, gains: NDArray[np.int64], rival: int, own: int, first: int, work: Floats) -> float:
     """Solve a turn from its end back to `first` points, and return the value of a throw there.
 
     By turn points, `work` gets the value of a throw, of the best action, and the chance that the turn ends in a 1.
     """
     needed = ended.shape[1] - 1 - own
     bust, risk = ended[rival, own], 1 - len(gains) / 6
-    for points in range(needed, first - 1, -1):
+    top = min(needed, max(first, _SOLO_HORIZON)) if len(ended) == 1 else needed
+    for points in range(top + 1, min(top + 6, needed) + 1):
+        work[1, points], work[2, points] = ended[rival, own + points], 0.0
+    for points in range(top, first - 1, -1):
         throw, busts = 0.0, 0.0
         work[1, points], work[2, points] = ended[rival, own + points], 0.0
         for gain in gains:
@@ -122,13 +130,13 @@ def _solve_level(ended: Floats, gains: NDArray[np.int64], solo: bool, level: int
         guess = ended[rival, own + 1]
         for _ in range(100):
             ended[rival, own] = guess
-            value = _turn(ended, gains, rival, own, 0, work)
+            value = solve_turn(ended, gains, rival, own, 0, work)
             slope = work[2, 0]
             if solo:
                 gap = value - 1 - guess
             else:
                 ended[own, rival] = -value
-                gap = -_turn(ended, gains, own, rival, 0, work) - guess
+                gap = -solve_turn(ended, gains, own, rival, 0, work) - guess
                 slope *= work[2, 0]
             rounding = _ROUNDING * max(1.0, abs(guess))
             if abs(gap) <= rounding:
@@ -143,13 +151,16 @@ def _solve_level(ended: Floats, gains: NDArray[np.int64], solo: bool, level: int
 
 @kernel
 def _tabulate(ended: Floats, gains: NDArray[np.int64], throws: Floats) -> None:
-    totals = ended.shape[1]
+    rivals, totals = ended.shape
     work = np.empty((3, totals))
     for rival in range(len(throws)):
         for own in range(totals):
-            _turn(ended, gains, rival, own, 0, work)
+            solve_turn(ended, gains, rival, own, 0, work)
             for points in range(totals - own):
-                throws[rival, own, points] = work[0, points]
+                is_past = rivals == 1 and points > _SOLO_HORIZON
+                throws[rival, own, points] = (
+                    solve_turn(ended, gains, rival, own, points, work) if is_past else work[0, points]
+                )
 
 
 @kernel
@@ -162,6 +173,6 @@ def _look_up(
         own, rival = numbers[row, 1], min(numbers[row, -1], rivals - 1)
         points = min(numbers[row, 0], totals - 1 - own)
         values[row, THROW] = (
-            throws[rival, own, points] if len(throws) else _turn(ended, gains, rival, own, points, work)
+            throws[rival, own, points] if len(throws) else solve_turn(ended, gains, rival, own, points, work)
         )
         values[row, STOP] = ended[rival, own + points] if numbers[row, 0] else np.nan

@@ -101,18 +101,11 @@ class Ladder:
         self._with_open_die = np.einsum("fh,rfhp->rfp", chance * len(chance), self._with_dice)
 
     def weights(self, observations: Observations) -> Floats:
-        seen = self._game.features(observations)
-        rung, face = np.minimum(seen["to_beat_rank"], MACHACEK - 1), self._face(seen["open_face"])
-        pair = np.maximum(WITH_DIE[seen["low_die"], seen["high_die"]] - FIRST_PAIR, 0)
-        weights = np.empty((len(rung), len(self._game.action_names)))
-        weights[:, :MACHACEK] = self._strategy.claims[rung, face, pair]
-        weights[:, BELIEVE] = self._strategy.beliefs[rung, face, seen["claim_rank"] - 1]
-        weights[:, DOUBT] = self._strategy.doubts[rung, face, seen["claim_rank"] - 1]
-        return weights
+        return weights_of(self._game, Strategy(*(table[None] for table in self._strategy)), observations)
 
     def points(self, states: States) -> Floats:
         """Return (n, players): what each seat can expect from the duel in progress, given everyone's dice."""
-        rung, claim, face = states["to_beat"], states["claim"], self._face(states["open_face"])
+        rung, claim, face = states["to_beat"], states["claim"], _face(self._game, states["open_face"])
         pair = np.maximum(states["hand"] - FIRST_PAIR, 0)
         due = np.where(states["open_face"][:, None], self._with_open_die[rung, face], self._before_dice[rung])
         points = np.where(states["hand"][:, None], self._with_dice[rung, face, pair], due)
@@ -123,5 +116,19 @@ class Ladder:
         places = (np.arange(players) - states["holder"][:, None]) * (1 - 2 * states["backwards"][:, None]) % players
         return np.take_along_axis(points, places, axis=1)
 
-    def _face(self, open_face: NDArray[np.int32]) -> NDArray[np.int32]:
-        return np.maximum(open_face - 1, 0) * bool(self._game.settings.open_die)
+
+def weights_of(game: Game, strategies: Strategy, observations: Observations) -> Floats:
+    """Play by a stack of strategies: one for each total from the lowest, or a single one for all."""
+    seen = game.features(observations)
+    total = np.clip(seen["score"] + game.settings.target - 1, 0, len(strategies.claims) - 1)
+    rung, face = np.minimum(seen["to_beat_rank"], MACHACEK - 1), _face(game, seen["open_face"])
+    pair = np.maximum(WITH_DIE[seen["low_die"], seen["high_die"]] - FIRST_PAIR, 0)
+    weights = np.empty((len(rung), len(game.action_names)))
+    weights[:, :MACHACEK] = strategies.claims[total, rung, face, pair]
+    weights[:, BELIEVE] = strategies.beliefs[total, rung, face, seen["claim_rank"] - 1]
+    weights[:, DOUBT] = strategies.doubts[total, rung, face, seen["claim_rank"] - 1]
+    return weights
+
+
+def _face(game: Game, open_face: NDArray[np.int32]) -> NDArray[np.int32]:
+    return np.maximum(open_face - 1, 0) * bool(game.settings.open_die)

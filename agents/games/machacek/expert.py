@@ -20,6 +20,8 @@ _SHARPNESS = 2.0  # a lead of the whole target is taken to multiply a seat's odd
 
 
 class LadderExpert(Expert):
+    is_fixed = True
+
     def __init__(self, game: Game) -> None:
         super().__init__(game, "expert")
         self._ladder = Ladder(game, _strategy(game))

@@ -13,8 +13,11 @@ from .duel import IS_TRUE, Strategy, chances
 _SHOWDOWN = np.stack([IS_TRUE, ~IS_TRUE], axis=-1).astype(float)  # [pair, claim, the holder wins or loses]
 
 
-def duel_odds(open_die: bool, first: Strategy | None, second: Strategy | None) -> Floats:
-    """Return [stack, starter, winner] for two stacks of strategies, or for one and None, its best responder."""
+def duel_odds(open_die: bool, first: Strategy | None, second: Strategy | None, reply: Strategy | None = None) -> Floats:
+    """Return [stack, starter, winner] for two stacks of strategies, or for one and None, its best responder.
+
+    The responder's choices are written into `reply`.
+    """
     chance, seats = chances(open_die), (first, second)
     stack = max(len(strategy.claims) for strategy in seats if strategy)
     odds = np.zeros((2, stack, MACHACEK + 1, 2))  # [holder, stack, rung, the holder wins or loses]
@@ -22,12 +25,17 @@ def duel_odds(open_die: bool, first: Strategy | None, second: Strategy | None) -
     for rung in reversed(range(MACHACEK)):
         for holder in range(2):
             if_believed = odds[1 - holder, :, rung + 1 :, ::-1]
-            odds[holder, :, rung] = _rung_odds(chance, rung, seats[holder], seats[1 - holder], if_believed)
+            odds[holder, :, rung] = _rung_odds(chance, rung, seats[holder], seats[1 - holder], if_believed, reply)
     return np.stack([odds[0, :, 0], odds[1, :, 0, ::-1]], axis=1)
 
 
 def _rung_odds(
-    chance: Floats, rung: int, claimant: Strategy | None, judge: Strategy | None, if_believed: Floats
+    chance: Floats,
+    rung: int,
+    claimant: Strategy | None,
+    judge: Strategy | None,
+    if_believed: Floats,
+    reply: Strategy | None,
 ) -> Floats:
     showdown = _SHOWDOWN[:, rung:]
     if claimant is None:
@@ -35,13 +43,18 @@ def _rung_odds(
         believed = judge.beliefs[:, rung, :, None, rung:, None] * if_believed[:, None, None]
         by_claim = judge.doubts[:, rung, :, None, rung:, None] * showdown + believed
         best = (by_claim[..., :1] - by_claim[..., 1:]).argmax(3, keepdims=True)
+        if reply:
+            np.put_along_axis(reply.claims[:, rung, :, :, rung:], best[..., 0], 1.0, axis=3)
         chosen: Floats = np.einsum("fh,sfhkw->sw", chance, np.take_along_axis(by_claim, best, axis=3))
         return chosen
     made = chance[..., None] * claimant.claims[:, rung, :, :, rung:]
     doubted = np.einsum("sfhk,hkw->sfkw", made, showdown)
     believed = made.sum(2)[..., None] * if_believed[:, None]
     if judge is None:
-        by_claim = np.where(doubted[..., :1] <= believed[..., :1], doubted, believed)
+        doubts = doubted[..., 0] <= believed[..., 0]
+        if reply:
+            reply.doubts[:, rung, :, rung:], reply.beliefs[:, rung, :, rung:] = doubts, ~doubts
+        by_claim = np.where(doubts[..., None], doubted, believed)
     else:
         by_claim = judge.doubts[:, rung, :, rung:, None] * doubted + judge.beliefs[:, rung, :, rung:, None] * believed
     odds: Floats = by_claim.sum((1, 2))

@@ -1,6 +1,7 @@
 """A Nash equilibrium of two-player Macháček.
 
 Winning a duel is never worse than losing it, so the equilibrium of a match is that of one duel at every total.
+A duel has many equilibria. On each rung this is the one that earns most against a rival who plays that rung at random.
 """
 
 import numpy as np
@@ -15,7 +16,7 @@ from ...solving.solution import Cost, Solution, Tables
 from .duel import IS_TRUE, Ladder, Strategy, chances, open_throw, points_with_dice
 from .match import duel_odds, match_values
 
-VERSION = 1
+VERSION = 2
 _ROUNDING = 1e-12
 
 
@@ -30,10 +31,8 @@ def compute(game: Game, progress: Progress) -> Tables:
     worth = np.zeros((MACHACEK + 1, 2))
     worth[MACHACEK] = chance.sum(0) @ open_throw(2)
     for rung in reversed(range(MACHACEK)):
-        for face, pairs in enumerate(chance > 0):
-            claims[rung, face, pairs, rung:], doubts[rung, face, rung:] = _solve_rung(
-                chance[face, pairs] / chance[face].sum(), IS_TRUE[pairs, rung:], worth[rung + 1 :, 1]
-            )
+        claims[rung, ..., rung:], doubts[rung, :, rung:] = _solve_rung(chance, IS_TRUE[:, rung:], worth[rung + 1 :, 1])
+        progress(1 - rung / MACHACEK)
         worth[rung] = np.einsum("fh,fhp->p", chance, points_with_dice(claims[rung], doubts[rung], worth))
     return {"claims": claims, "doubts": doubts}
 
@@ -43,23 +42,27 @@ def load(game: Game, tables: Tables) -> Solution:
 
 
 def _solve_rung(chance: Floats, is_true: Floats, if_believed: Floats) -> tuple[Floats, Floats]:
-    """Find doubts that hold down the best claim of each pair. The duals say how often the claims are made."""
-    from scipy.optimize import linprog
+    """Return claims [face, pair, claim] and doubts [face, claim], where a believed claim ends play at a known worth."""
+    from ...solving.secrets.equilibrium import equilibrium  # scipy is slow to import
+    from ...solving.secrets.sequences import SequenceForm
 
-    pairs, claims = is_true.shape
-    gain_from_doubt = 2.0 * is_true - 1 - if_believed
-    doubt_columns = (gain_from_doubt[:, :, None] * np.eye(claims)).reshape(-1, claims)
-    result = linprog(
-        np.concatenate([np.zeros(claims), chance]),
-        A_ub=np.hstack([doubt_columns, -np.repeat(np.eye(pairs), claims, axis=0)]),
-        b_ub=-np.tile(if_believed, pairs),
-        bounds=[(0, 1)] * claims + [(None, None)] * pairs,
-        method="highs-ds",
-        options={"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10},
+    # The claimant has a view for each throw, and then the judge one for each open face and claim.
+    (faces, pairs), claims = chance.nonzero(), is_true.shape[1]
+    throws, actions = len(faces), max(claims, 2)
+    counts = np.repeat([0, claims, 2], [1, throws, len(chance) * claims])
+    owners = np.repeat([-1, 0, 1], [1, throws, len(chance) * claims])
+    throw, claim, doubted = np.indices((throws, claims, 2)).reshape(3, -1)
+    ends = np.column_stack(
+        [(1 + throw) * actions + claim, (1 + throws + faces[throw] * claims + claim) * actions + doubted]
     )
-    made = np.maximum(-result.ineqlin.marginals, 0).reshape(pairs, claims)
-    # A claim that the open die rules out may never be made, which would leave the answer to it arbitrary.
-    return made / made.sum(1, keepdims=True), np.where(is_true.any(0), result.x[:claims].clip(0, 1), 1.0)
+    points = np.where(doubted, 2.0 * is_true[pairs[throw], claim] - 1, if_believed[claim])
+    form = SequenceForm(
+        np.arange(actions) < counts[:, None], (owners == [[0], [1]]) - 1, ends, chance[faces, pairs][throw] * points
+    )
+    claimant, judge = equilibrium(form, lambda _: None)
+    made = np.zeros((*chance.shape, claims))
+    made[faces, pairs] = claimant[owners == 0, :claims]
+    return made, judge[owners == 1, 1].reshape(-1, claims)
 
 
 class Equilibrium(Solution):

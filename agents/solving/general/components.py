@@ -38,7 +38,7 @@ def _search(
     closed = np.empty(size, np.uint32)
     depth = visits = waiting = ordered = count = 0
     status[END] = _DONE
-    target = START
+    target = unseen = START
     while True:
         if status[target] == _UNSEEN:
             path[depth, 0], path[depth, 1], path[depth, 2], path[depth, 3] = target, first[target], visits, waiting
@@ -62,5 +62,9 @@ def _search(
                 ordered += 1
             waiting, count = int(path[depth, 3]), count + 1
             starts[count] = ordered
-        if not depth:
-            return order[:ordered], starts[: count + 1], lows, is_cut
+        if not depth:  # go on with what the start does not lead to
+            while unseen < size and status[unseen] != _UNSEEN:
+                unseen += 1
+            if unseen == size:
+                return order[:ordered], starts[: count + 1], lows, is_cut
+            target = unseen

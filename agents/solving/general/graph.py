@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ from ....envs.game import Game
 from ....envs.jit import kernel
 from ....envs.support.progress import Progress
 from ...agent import Agent
+from ..limits import Limits, TooLarge
 from ..solution import Unsolvable
 from .caps import Caps, CapWatch
 from .keys import END, KeyTable, Nodes, keys_of, with_room
@@ -24,14 +25,8 @@ START = 1
 # the target belongs to the other seat. So it adds |weight| × reward + weight × the target's value.
 EDGE = np.dtype([("weight", np.float64), ("target", np.uint32), ("reward", np.int32)], align=True)
 
-_BYTES_A_NODE = 80  # beside its key: the hash table, and all that solving needs
+BYTES_A_NODE = 80  # beside its key: the hash table, and all that solving needs
 _MOVES_A_BATCH = 2**14  # its states stay in the processor's cache
-
-
-class Limits(NamedTuple):
-    memory: int = 512 * 2**20
-    moves: int = 100_000_000  # actions and hands that are tried
-    depth: int = 20_000  # moves from the start to the farthest state, by the shortest way
 
 
 @dataclass(frozen=True)
@@ -46,6 +41,7 @@ class Explored:
     graph: Graph
     keys: KeyTable
     actions: NDArray[np.int16]  # of the edges of the nodes that choose
+    first_choice: NDArray[np.uint32]  # by node: where its own start among those
     caps: Caps
     first_seat: int  # the seat of START
 
@@ -62,6 +58,7 @@ class _Explorer:
         self._is_free = np.array([agent is None for agent in agents])
         self._limits = limits
         self._alike = agents[0] is agents[-1]  # then a position is the same whichever seat holds it
+        self._tags = np.array([0, 0] if self._alike else [1, 0] if self._is_free[1] else [0, 1], np.int32)  # free is 0
         self._keys = KeyTable(game)
         self._watch = CapWatch(game)
         self._edges = np.zeros(0, EDGE)
@@ -84,7 +81,8 @@ class _Explorer:
         first = np.concatenate(self._degrees).cumsum(dtype=np.uint32)
         graph = Graph(first, self._edges[: self._edge_count], np.concatenate(self._chooses))
         caps = self._watch.verdict(self._keys)
-        return Explored(graph, self._keys, np.concatenate(self._actions), caps, int(start["seat"][0]))
+        first_choice = np.append(0, (np.diff(first) * graph.chooses).cumsum()).astype(np.uint32)
+        return Explored(graph, self._keys, np.concatenate(self._actions), first_choice, caps, int(start["seat"][0]))
 
     def _batches(self, layer: States) -> Iterator[States]:
         moves = np.array([min(self._machine.actions, 16), *np.diff(FIRST_HAND)[1:]])[layer["dice_to_throw"]].cumsum()
@@ -129,8 +127,6 @@ class _Explorer:
             if agent and len(rows):
                 observations = machine.observations(np.take(states, rows))
                 odds[rows] = agent.exact_probabilities(observations, masks.take(rows, axis=0))
-        if not np.isfinite(odds).all():
-            raise Unsolvable("an agent's probabilities are NaN or infinite")
         after = machine.successors(states, masks & (odds > 0))
         acted = asked[after.parents]
         after.probabilities[:] *= odds.take(after.parents * machine.actions + after.moves * acted)
@@ -138,18 +134,18 @@ class _Explorer:
         return _with_die_landed(machine, after, acted & (after.states["dice_to_throw"] == 1))
 
     def _number(self, states: States, keys: NDArray[np.int32]) -> Nodes:
-        return self._keys.add(keys, states["winners"] == 0, states["seat"] * np.int32(not self._alike))
+        return self._keys.add(keys, states["winners"] == 0, self._tags[states["seat"]])
 
     def _share_of_limits(self, waiting: int, depth: int) -> float:
         limits, nodes = self._limits, self._keys.count
-        memory = self._keys.words.nbytes + nodes * _BYTES_A_NODE + self._edges.nbytes + waiting
+        memory = self._keys.words.nbytes + nodes * BYTES_A_NODE + self._edges.nbytes + waiting
         share, limit = max(
-            (memory / limits.memory, f"{limits.memory / 2**20:,.0f} MiB"),
+            (memory / limits.memory, limits.memory_in_words),
             (self._moves / limits.moves, f"{limits.moves:,} moves"),
             (depth / limits.depth, f"{limits.depth:,} moves in a row"),
         )
         if share > 1:
-            raise Unsolvable(f"it passed the limit of {limit} at {nodes:,} states and {self._moves:,} moves")
+            raise TooLarge(f"it passed the limit of {limit} at {nodes:,} states and {self._moves:,} moves")
         return share
 
 

@@ -37,6 +37,7 @@ class KeyTable:
         self._lows = np.array([*layout.low, 0, *[-(2**31)] * hidden], np.int64)
         self._spans = np.array([*layout.high, 6, *[2**31 - 1] * hidden], np.int64) - self._lows
         self._places = _places(self._spans)
+        self._bits = np.array([(1 << span.bit_length()) - 1 for span in self._spans.tolist()])
         self._words = np.zeros((1, self._places[-1] // 64 + 1), uint64) if words is None else words
         self._slots = np.zeros(0, np.uint32)
         self.count = len(self._words)
@@ -56,20 +57,27 @@ class KeyTable:
 
     def find(self, keys: NDArray[np.int32]) -> Nodes:
         """Look up keys, or the views of decisions."""
-        keys = np.hstack([keys, np.zeros((len(keys), len(self._lows) - keys.shape[1]), np.int32)])
         words, nodes = self._pack(keys, np.zeros(len(keys), np.int32)), np.zeros(len(keys), np.uint32)
         _probe(self._slots, self._words, self.count, words, np.ones(len(keys), np.bool_), False, nodes)
         return nodes
 
+    def columns(self, nodes: Nodes, count: int) -> NDArray[np.int32]:
+        """Return the first so many columns of these nodes' keys."""
+        words, places = self._words.view(np.int64).take(nodes, axis=0), self._places[:count]
+        offsets = words.take(places >> 6, axis=1) >> (places & 63) & self._bits[:count]
+        return np.asarray(offsets + self._lows[:count], np.int32)
+
     def at_bound(self, column: int, high: bool) -> NDArray[np.bool_]:
         """Return which keys have a column at its lowest or highest value."""
         word, shift = divmod(int(self._places[column]), 64)
-        span = int(self._spans[column])
-        found: NDArray[np.bool_] = self.words[:, word] >> shift & (1 << span.bit_length()) - 1 == span * high
+        offsets = self.words[:, word] >> shift & int(self._bits[column])
+        found: NDArray[np.bool_] = offsets == int(self._spans[column]) * high
         found[END] = False
         return found
 
     def _pack(self, keys: NDArray[np.int32], tags: NDArray[np.int32]) -> Words:
+        if missing := len(self._lows) - keys.shape[1]:  # the views of decisions
+            keys = np.hstack([keys, np.zeros((len(keys), missing), np.int32)])
         words = np.zeros((len(keys), self._words.shape[1]), uint64)
         column = _pack(np.ascontiguousarray(keys), tags, self._lows, self._spans, self._places, words)
         if column >= 0:

@@ -1,6 +1,6 @@
 """Perfect play from a game's graph."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -11,22 +11,22 @@ from ....envs.fingerprint import fingerprint
 from ....envs.game import Game
 from ....envs.support.progress import Progress
 from ...agent import Floats, Masks, Observations, one_hot
-from ..solution import Solution, Tables, Unsolvable, by_seat
-from .graph import START, Explored, Limits, explore
-from .keys import END, KeyTable, keys_of
-from .sweeps import DOOMED, MAKE_FINISH, NEVER, VALUE_CHOICES, Work
-from .values import TOLERANCE, chance_of_meeting, solve_graph
+from ..limits import LIMITS, Limits
+from ..solution import TIGHT, Solution, Tables, Unsolvable, by_seat
+from ..waiting import part_of
+from .graph import START, Explored, explore
+from .keys import END, KeyTable, Nodes, keys_of
+from .played import spans
+from .sweeps import DOOMED, NEVER, VALUE_CHOICES, Work
+from .values import TOLERANCE, chances_of_meeting, make_finish, solve_graph
 
-VERSION = 2
-LIMITS = Limits()
+VERSION = 3
 
 _SOLO_SPAN = 1e7  # a generous guess, since solo returns have no bounds
 
 
 def solve_generally(game: Game, limits: Limits = LIMITS) -> Solution:
     """Solve any open game of one or two players, past any specialised solver and the cache."""
-    if reason := objection(game):
-        raise Unsolvable(reason)
     return GeneralSolution(game, compute(game, lambda _: None, limits))
 
 
@@ -34,49 +34,55 @@ def rules_fingerprint(game: Game) -> str:
     """Hash all that a game's play depends on, since users' games change without a new version."""
     rules, machine = game.rules, game.machine
     functions = rules.start, rules.legal, rules.act, rules.land, rules.observe
+    recall = rules.secrets and (rules.secrets.recall, rules.heuristic)  # with secrets a solution holds its moves
     shapes = machine.state_dtype, machine.layout.names, machine.layout.low, machine.layout.high, machine.actions
-    return fingerprint(functions, shapes, rules.race, rules.unseen, machine.options)
+    return fingerprint(functions, shapes, rules.race, rules.unseen, machine.options, recall)
 
 
-def objection(game: Game) -> str | None:
-    """Return why a game is not of a kind that can be solved here, whatever its size."""
-    if game.players > 2:
-        return "it has more than two players"
-    return None if game.rules.secrets is None else "it has hidden information"
-
-
-def compute(game: Game, progress: Progress, limits: Limits = LIMITS) -> Tables:
-    found = explore(game, [None] * game.players, limits, lambda share: progress(share / 2))
-    work = solve_graph(found.graph, NEVER if game.players == 1 else 0.0, lambda share: progress((1 + share) / 2))
+def compute(game: Game, progress: Progress, limits: Limits) -> Tables:
+    found = explore(game, [None] * game.players, limits, part_of(progress, 0, 2))
+    work = solve_graph(found.graph, NEVER if game.players == 1 else 0.0, part_of(progress, 1, 2), limits.scale)
     if work.values[START] < DOOMED:
         raise Unsolvable("no way of playing it is sure to finish")
-    MAKE_FINISH(work)
-    error = work.errors[START] + cap_error(game, found, work, TOLERANCE if game.players == 1 else np.inf)
+    make_finish(work, np.inf, partial(progress, 1.0))
+    errors = cap_errors(game, found, work, TOLERANCE if game.players == 1 else np.inf)
+    if errors is None:
+        return tables_of(found, work, 0.0)
+    loose = errors > TIGHT * np.maximum(1, np.abs(work.values))
+    leads_to_loose = np.logical_or.reduceat(loose[work.edges["target"]], work.first[:-1])
+    return tables_of(found, work, errors[START]) | {"loose": leads_to_loose & work.chooses}
 
-    first = np.append(0, (np.diff(work.first) * work.chooses).cumsum()).astype(np.uint32)
-    values = work.values
+
+def load(game: Game, tables: Tables) -> Solution:
+    return GeneralSolution(game, tables)
+
+
+def tables_of(found: Explored, work: Work, cap_error: float) -> Tables:
+    values, action_values = work.values, np.empty(len(found.actions))
     values[values < DOOMED] = -np.inf
-    action_values = np.empty(len(found.actions))
     VALUE_CHOICES(work, action_values)
     return {
-        "result": np.array([-values[START] if found.first_seat else values[START], error]),
+        "result": np.array([-values[START] if found.first_seat else values[START], work.errors[START] + cap_error]),
         "keys": found.keys.words,
         "values": values,
-        "first": first,  # of a node's entries in the next two
+        "first": found.first_choice,  # of a node's entries in the next two
         "actions": found.actions,
         "action_values": action_values,
         "choices": (work.choices - work.first[:-1]).astype(np.int16),  # among a node's entries
     }
 
 
-def cap_error(game: Game, found: Explored, work: Work, most: float) -> float:
-    """Return how far the view's caps may move the value: the chance of meeting one, times the span of returns."""
-    chance = chance_of_meeting(work, found.caps.nodes)
-    error = chance * (2 if game.players == 2 else _SOLO_SPAN)
-    if error > most:
+def cap_errors(game: Game, found: Explored, work: Work, most: float) -> Floats | None:
+    """Return how far the view's caps may move each value: the chance of meeting one, times the span of returns."""
+    if not found.caps.names:
+        return None
+    chances, span = chances_of_meeting(work, found.caps.nodes), 2 if game.players == 2 else _SOLO_SPAN
+    if chances[START] * span > most:
         caps = " and ".join(found.caps.names)
-        raise Unsolvable(f"its view caps {caps}, which changes play and is reached with probability {chance:.2g}")
-    return error
+        raise Unsolvable(
+            f"its view caps {caps}, which changes play and is reached with probability {chances[START]:.2g}"
+        )
+    return chances * span
 
 
 class GeneralSolution(Solution):
@@ -90,8 +96,11 @@ class GeneralSolution(Solution):
         nodes = self._keys.find(keys_of(self.game.machine, states))
         return by_seat(states, self._tables["values"][nodes], self.game.players)
 
+    def knows(self, observations: Observations) -> Masks:
+        return np.asarray(self._nodes(observations) != END)
+
     def weights(self, observations: Observations, masks: Masks) -> NDArray[Any]:
-        nodes = self._keys.find(self.game.machine.layout.to_numbers(observations))
+        nodes = self._nodes(observations)
         entries = self._tables["first"][nodes] + self._tables["choices"][nodes]
         weights = one_hot(self._tables["actions"][entries], masks) if nodes.any() else masks
         if nodes.all():
@@ -99,13 +108,16 @@ class GeneralSolution(Solution):
         return np.where(nodes[:, None] == END, self.game.machine.heuristic(observations, masks), weights)
 
     def _action_values(self, numbers: NDArray[np.int32]) -> Floats:
-        nodes, first = self._keys.find(numbers), self._tables["first"]
-        counts = (first[nodes + 1] - first[nodes]).astype(np.int64)
-        rows = np.repeat(np.arange(len(nodes)), counts)
-        entries = np.arange(len(rows)) + (first[nodes] - (counts.cumsum() - counts))[rows]
-        values = np.full((len(nodes), len(self.game.action_names)), np.nan)
+        rows, entries = spans(self._tables["first"], self._keys.find(numbers))
+        values = np.full((len(numbers), len(self.game.action_names)), np.nan)
         values[rows, self._tables["actions"][entries]] = self._tables["action_values"][entries]
         return values
+
+    def _is_loose(self, numbers: NDArray[np.int32]) -> bool:
+        return "loose" in self._tables and bool(self._tables["loose"][self._keys.find(numbers)].any())
+
+    def _nodes(self, observations: Observations) -> Nodes:
+        return self._keys.find(self.game.machine.layout.to_numbers(observations))
 
     @cached_property
     def _keys(self) -> KeyTable:

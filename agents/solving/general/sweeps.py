@@ -242,14 +242,14 @@ def _solve_small(w: Work, start: int, stop: int, cuts: Nodes, matrix: Floats) ->
     return stop
 
 
-def _make_finish(w: Work) -> None:
-    """Change the choices from which play could never end, each time giving up the least."""
+def _make_finish(w: Work, most: float) -> None:
+    """Change the choices from which play could never end, each time giving up the least, if that is under `most`."""
     ends = w.scratch[:, 0]
     for node in range(len(ends)):
         ends[node] = w.first[node] == w.first[node + 1]
     for component in range(len(w.starts) - 1):
         allowed = -1.0  # the loss at which a choice may change
-        while allowed < np.inf:
+        while allowed < most:
             spread, least = False, np.inf
             for position in range(w.starts[component], w.starts[component + 1]):
                 node = w.order[position]

@@ -15,10 +15,22 @@ from ....envs.support.progress import Progress
 from ...agent import Floats
 from ..anderson import accelerated
 from ..solution import Unsolvable
+from ..waiting import interruptibly
 from .components import find_components
 from .graph import START, Graph
 from .keys import END, Nodes
-from .sweeps import MARGIN, RECORD_ERROR, ROUNDING, SOLVE_DIRECTLY, SOLVE_SMALL, SWEEP, SWEEP_TIMES, Work, new_matrix
+from .sweeps import (
+    MAKE_FINISH,
+    MARGIN,
+    RECORD_ERROR,
+    ROUNDING,
+    SOLVE_DIRECTLY,
+    SOLVE_SMALL,
+    SWEEP,
+    SWEEP_TIMES,
+    Work,
+    new_matrix,
+)
 
 TOLERANCE = 1e-7  # relative: a value that may be further off is refused
 
@@ -30,18 +42,18 @@ _MEMORY = 24  # past sweeps that Anderson's method combines
 _COMPONENTS_A_CALL = 2**16
 
 
-def solve_graph(graph: Graph, endless: float, progress: Progress) -> Work:
-    """Return each node's value, error and best edge."""
-    size, parts = len(graph.chooses), find_components(graph)
+def solve_graph(graph: Graph, endless: float, progress: Progress, effort: float = 1.0) -> Work:
+    """Return each node's value, error and best edge. `effort` multiplies the work that a component may take."""
+    size, parts = len(graph.chooses), interruptibly(partial(find_components, graph), partial(progress, 0.0))
     results = np.zeros(size), np.zeros(size), graph.first[:-1].copy()
     work = Work(graph.first, graph.edges, graph.chooses, *parts, *results, np.zeros((size, 2)), endless)
     cuts, matrix = np.zeros(_FEW_CUTS, np.uint32), new_matrix(_FEW_CUTS)
     done, count = 0, len(parts.starts) - 1
     while done < count:
-        stop = min(done + _COMPONENTS_A_CALL, count)
-        done = SOLVE_SMALL(work, done, stop, cuts, matrix)
+        stop, tick = min(done + _COMPONENTS_A_CALL, count), partial(progress, float(parts.starts[done] / size))
+        done = interruptibly(partial(SOLVE_SMALL, work, done, stop, cuts, matrix), tick)
         if done < stop:
-            RECORD_ERROR(work, done, _solve_large(work, done, partial(progress, float(parts.starts[done] / size))))
+            RECORD_ERROR(work, done, _solve_large(work, done, int(effort * _EDGE_VISITS), tick))
             done += 1
         progress(parts.starts[done] / size)
     if not work.errors[START] <= TOLERANCE * max(1.0, abs(work.values[START])):
@@ -49,10 +61,13 @@ def solve_graph(graph: Graph, endless: float, progress: Progress) -> Work:
     return work
 
 
-def chance_of_meeting(work: Work, nodes: NDArray[np.bool_]) -> float:
-    """Return the probability that play, with the choices in `work`, comes to one of these nodes."""
-    if not nodes.any():
-        return 0.0
+def make_finish(work: Work, most: float, tick: Callable[[], None]) -> None:
+    """Change the choices from which play could never end, where that gives up less than `most`."""
+    interruptibly(partial(MAKE_FINISH, work, most), tick)
+
+
+def chances_of_meeting(work: Work, nodes: NDArray[np.bool_]) -> Floats:
+    """Return by node the probability that play, with the choices in `work`, comes to one of these nodes."""
     degrees = np.diff(work.first)
     single = work.chooses | nodes
     kept = np.repeat(~single, degrees)
@@ -61,20 +76,19 @@ def chance_of_meeting(work: Work, nodes: NDArray[np.bool_]) -> float:
     edges = np.compress(kept, work.edges)
     edges["weight"], edges["reward"] = np.abs(edges["weight"]), 0
     edges[first[:-1][nodes]] = 1.0, END, 1
-    met = solve_graph(Graph(first, edges, np.zeros_like(nodes)), 0.0, lambda _: None)
-    return float(met.values[START])
+    return solve_graph(Graph(first, edges, np.zeros_like(nodes)), 0.0, lambda _: None).values
 
 
-def _solve_large(work: Work, component: int, tick: Callable[[], None]) -> float:
+def _solve_large(work: Work, component: int, visits: int, tick: Callable[[], None]) -> float:
     """Return the relative error."""
     nodes = work.order[work.starts[component] : work.starts[component + 1]]
     cuts = nodes[work.is_cut[nodes]]
     has_choice = bool((work.chooses[nodes] & (work.first[nodes + 1] - work.first[nodes] > 1)).any())
-    sweeps = min(_MOST_SWEEPS, _EDGE_VISITS // (len(work.edges) + _MEMORY**2 * len(cuts)))
-    affordable = len(cuts) <= min(_MOST_CUTS, _EDGE_VISITS // len(work.edges) // (4 if has_choice else 1))
+    sweeps = min(_MOST_SWEEPS, visits // (len(work.edges) + _MEMORY**2 * len(cuts)))
+    affordable = len(cuts) <= min(_MOST_CUTS, visits // len(work.edges) // (4 if has_choice else 1))
     error = _iterate(work, component, cuts, min(sweeps, len(cuts)) if affordable else sweeps, tick)
     if affordable and not error < TOLERANCE / 1000:
-        error = SOLVE_DIRECTLY(work, component, cuts, has_choice, new_matrix(len(cuts)))
+        error = interruptibly(partial(SOLVE_DIRECTLY, work, component, cuts, has_choice, new_matrix(len(cuts))), tick)
     return error
 
 
@@ -90,6 +104,7 @@ def _iterate(work: Work, component: int, cuts: Nodes, sweeps: int, tick: Callabl
         return work.values[cuts]
 
     def next_times(times: Floats) -> Floats:
+        tick()
         work.scratch[cuts, 0] = times
         SWEEP_TIMES(work, component)
         return np.asarray(work.scratch[cuts, 0] + 1)

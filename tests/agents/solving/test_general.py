@@ -10,10 +10,10 @@ from support import play
 
 import kostky
 from kostky.agents.solving.general import values as graph_values
-from kostky.agents.solving.general.graph import Limits
 from kostky.agents.solving.general.solver import solve_generally
+from kostky.agents.solving.limits import Limits
 from kostky.agents.solving.solution import Cost
-from kostky.agents.solving.solve import solve_cost
+from kostky.agents.solving.solve import solve_cost, solve_loosely
 from kostky.envs.games import mezi_kozy
 from kostky.envs.support.errors import Refusal
 
@@ -176,7 +176,7 @@ class FarCap(mezi_kozy.Options):
 def test_the_bound_covers_a_cap_that_changes_play():
     capped = kostky.make_game("mezi_kozy", target=3, allow_negative=True)
     wider = kostky.Game(dataclasses.replace(capped.rules, name="wider", options=FarCap), capped.options)
-    near, far = kostky.solve(capped), kostky.solve(wider)
+    near, far = solve_loosely(capped), solve_loosely(wider)
     assert 1e-4 < abs(near.value - far.value) < near.error_bound
     assert far.error_bound < near.error_bound
     assert solve_cost(capped) is Cost.INEXACT
@@ -194,7 +194,7 @@ def test_a_key_that_lacks_something_is_not_passed_off_as_solved():
     assert solve_generally(game).error_bound >= 2
 
 
-@pytest.mark.parametrize("game", [kostky.make_game("jednicka", players=3), "severska_baba"])
+@pytest.mark.parametrize("game", [kostky.make_game(name, players=3) for name in ("jednicka", "severska_baba")])
 def test_without_a_solution_the_expert_is_named(game):
     with pytest.raises(Refusal, match=r"no optimal agent.*'expert'"):
         kostky.make_agent("optimal", game)

@@ -17,6 +17,8 @@ SMALL = [
     {"players": 1, "target": 500, "keep": "choose", "minimum": 0},
     {"players": 1, "target": 500, "keep": "choose", "ending": "exact", "minimum": 200, "strikes": 2},
     {"target": 400, "strikes": 2},
+    {"target": 600, "ending": "exact", "strikes": 2},
+    {"target": 300, "ending": "exact", "keep": "choose", "minimum": 100, "strikes": 0},
     {"target": 100, "minimum": 0, "strikes": 0, "keep": "choose"},
 ]
 
@@ -95,7 +97,7 @@ def test_threads_do_not_change_a_solution():
         ({"keep": "choose"}, Cost.QUICK),
         ({"target": 20_000}, Cost.SLOW),
         ({"target": 1_000_000}, None),
-        ({"ending": "exact"}, None),
+        ({"ending": "exact"}, Cost.QUICK),
         ({"players": 3}, None),
     ],
 )
@@ -108,8 +110,10 @@ def test_the_expert_is_close_to_perfect_where_that_is_known():
     assert kostky.exploitability(game, make_expert(game)) < 0.02
 
 
-def test_the_expert_beats_the_heuristic_where_nothing_is_solved():
-    result = kostky.evaluate(make(ending="exact"), "expert", "heuristic", games=1500, regret=False, exact=False)
+def test_the_expert_beats_the_heuristic_without_a_solution():
+    expert = kostky.make_agent("expert_v1", game := make(ending="exact"))
+    assert expert.error_bound is None
+    result = kostky.evaluate(game, expert, "heuristic", games=1500, luck=expert, regret=False, exact=False)
     assert result.adjusted.low > 0
 
 
@@ -126,7 +130,7 @@ def test_alone_the_expert_values_as_the_solver_does():
 )
 def test_the_experts_luck_is_zero_on_average(options):
     game = make(**options)
-    expert, states = kostky.make_agent("expert", game), positions(game)
+    expert, states = make_expert(game), positions(game)
     thrown = states[states["dice_to_throw"] > 0]
     after = game.machine.successors(thrown)
     luck = expert.luck(thrown[after.parents], after.moves)

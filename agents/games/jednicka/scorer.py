@@ -1,0 +1,138 @@
+"""Exact scores in Jednička for two.
+
+An agent's turn is kept only as the chances of its endings. Totals never fall, so each pair of totals is then one
+equation, in which the only cycle is both players throwing a 1.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....envs.game import Game
+from ....envs.games.jednicka import STOP, THROW
+from ....envs.jit import kernel, rule
+from ....envs.support.progress import Progress, reporting
+from ...agent import Agent, Floats
+from ...solving.specialist import Reply, Seating, asking_once
+from .solver import JednickaSolution, gains_of, solve_turn
+
+MAX_TARGET = 250
+_CHEAP_TARGET = 125
+_TURNS_A_BATCH = 2**12  # a network's layers stay in the processor's cache
+
+
+def covers(game: Game) -> bool:
+    return game.players == 2 and game.settings.target <= MAX_TARGET
+
+
+def is_cheap(game: Game) -> bool:
+    return bool(game.settings.target <= _CHEAP_TARGET)
+
+
+def values(game: Game, seatings: Sequence[Seating]) -> list[float]:
+    with reporting(f"scoring {game!r}") as progress:
+        players = asking_once(seatings, partial(_endings_of, progress=progress))
+    openings: dict[tuple[int, int], float] = {}
+    for first, second in players:
+        if (id(first), id(second)) not in openings:
+            own, other = (second, first) if second is None else (first, second)
+            ended = _ended(game, own, other)
+            openings[id(own), id(other)], openings[id(other), id(own)] = -ended[1, 0, 0], -ended[0, 0, 0]
+    return [float(openings[id(first), id(second)]) for first, second in players]
+
+
+def best_reply(game: Game, agent: Agent) -> Reply:
+    with reporting(f"finding the best reply in {game!r}") as progress:
+        return JednickaSolution(game, _ended(game, None, _endings_of(agent, progress))[0], 0.0).weights
+
+
+def _ended(game: Game, first: Floats | None, second: Floats | None) -> Floats:
+    """Return the solver's `ended` for both players. Only the first may be None, for the best reply."""
+    assert second is not None
+    target = game.settings.target
+    ended = np.ones((2, target, target + 1))
+    _solve_pairs(second[:0] if first is None else first, second, gains_of(game), ended)
+    return ended
+
+
+def _endings_of(agent: Agent, progress: Progress) -> Floats:
+    """Return [rival, own, total]: the chance that a turn ends on that total, with the target for all that win."""
+    machine, target, gains = agent.game.machine, agent.game.settings.target, gains_of(agent.game)
+    totals = np.array([0, *range(gains.min(), target)])
+    turns, endings = (totals[:, None] * target + totals).ravel(), np.zeros((target, target, target + 1))
+    for start in range(0, len(turns), _TURNS_A_BATCH):
+        rivals, owns = np.divmod(turns[start : start + _TURNS_A_BATCH], target)
+        states = machine.start(len(owns))
+        states["scores"][:, 0], states["scores"][:, 1] = owns, rivals
+        reached = np.zeros((target + 1, len(owns)))  # [points, turn]
+        reached[0] = 1
+        for points in range(target + 1):
+            if len(rows := np.flatnonzero(reached[points] > 0)):
+                asked = states.take(rows)
+                asked["turn_points"] = points
+                odds = agent.exact_probabilities(machine.observations(asked), machine.masks(asked))
+                _carry(odds, points, rows, gains, reached)
+            progress(start / len(turns))
+        _add_up(reached, rivals, owns, endings)
+    return endings
+
+
+@kernel
+def _carry(odds: Floats, points: int, rows: NDArray[np.int64], gains: NDArray[np.int64], reached: Floats) -> None:
+    """Pass on the chance of these points, and leave that of stopping there. At 0 points leave that of a 1."""
+    top, safe = len(reached) - 1, len(gains) / 6
+    for index, row in enumerate(rows):
+        here, stop, throw = reached[points, row], odds[index, STOP], odds[index, THROW]
+        if points == top:  # more points look the same, so the agent is asked again and again
+            here /= stop + throw * (1 - safe)
+        reached[points, row] = here * stop
+        reached[0, row] += here * throw * (1 - safe)
+        for gain in gains if points < top else gains[:0]:
+            reached[min(points + gain, top), row] += here * throw / 6
+
+
+@kernel
+def _add_up(stops: Floats, rivals: NDArray[np.int64], owns: NDArray[np.int64], endings: Floats) -> None:
+    for row in range(len(owns)):
+        for points in range(len(stops)):
+            endings[rivals[row], owns[row], min(owns[row] + points, len(stops) - 1)] += stops[points, row]
+
+
+@rule
+def _banking(endings: Floats, ended: Floats, rival: int, own: int) -> tuple[float, float]:
+    """Return the chance that a turn banks, and its worth but for a 1."""
+    chance = worth = 0.0
+    for total in range(own + 1, ended.shape[1]):
+        chance += endings[rival, own, total]
+        worth += endings[rival, own, total] * ended[rival, total]
+    return chance, worth
+
+
+@rule
+def _opening(chance: float, worth: float, rival_chance: float, rival_worth: float) -> float:
+    """Return a turn's value, given `_banking` for it and for the rival's after a 1. Tiny chances keep their digits."""
+    onward = chance + rival_chance - chance * rival_chance
+    return (worth - (1 - chance) * rival_worth) / onward if onward else 0.0
+
+
+@kernel
+def _solve_pairs(first: Floats, second: Floats, gains: NDArray[np.int64], ended: Floats) -> None:
+    target = ended.shape[1]
+    work = np.empty((3, target + 1))
+    for own in range(target - 1, -1, -1):
+        for rival in range(target - 1, -1, -1):
+            rival_chance, rival_worth = _banking(second, ended[1], own, rival)
+            if len(first):
+                chance, worth = _banking(first, ended[0], rival, own)
+                value = _opening(chance, worth, rival_chance, rival_worth)
+            else:  # policy iteration, from a guess
+                value = -ended[1, own + 1, rival] if own + 1 < target else 1.0
+                for _ in range(100):
+                    bust = ended[0, rival, own] = (1 - rival_chance) * value - rival_worth
+                    turn, before = solve_turn(ended[0], gains, rival, own, 0, work), value
+                    value = _opening(1 - work[2, 0], turn - work[2, 0] * bust, rival_chance, rival_worth)
+                    if abs(value - before) < 1e-13:
+                        break
+            ended[1, own, rival], ended[0, rival, own] = -value, (1 - rival_chance) * value - rival_worth

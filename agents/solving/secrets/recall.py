@@ -1,0 +1,112 @@
+"""Numbers the views in which a seat decides, and checks that they forget nothing that matters (perfect recall).
+
+An agent has no memory but its view. If the view forgot, a rival who remembers could do better than any figure says.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....envs.engine.machine import States
+from ....envs.game import Game
+from ...agent import Floats, Masks
+from ..general.keys import KeyTable, with_room
+from ..solution import Unsolvable
+from .sequences import Indexes
+
+NEGLIGIBLE = 1e-20  # the chance of a history; dice that are thrown again on a tie would go on for ever
+
+_RECALLS_A_LAYER = 1000  # that are compared, since `Secrets.recall` is plain Python
+
+
+def digests(*columns: NDArray[Any]) -> NDArray[np.uint64]:
+    """Hash each row of some arrays of whole numbers to 64 bits."""
+    mixed = np.zeros(len(columns[0]), np.uint64)
+    for array in columns:
+        for column in array.T if array.ndim > 1 else [array]:
+            mixed = (mixed + column.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+            mixed ^= mixed >> np.uint64(32)
+    return mixed
+
+
+class Recall:
+    """Is shown the tree's layers in order. View 0 stands for no decision."""
+
+    def __init__(self, game: Game) -> None:
+        self._game, machine = game, game.machine
+        self.views = KeyTable(game)
+        self._numbers = machine.layout.low[None].astype(np.int32)
+        self._masks = np.zeros((1, machine.actions), np.bool_)
+        self._previous = np.zeros((0, 2), np.int64)  # [view, seat]: 1 + the seat's sequence so far, or 0 if never met
+        self._recalled: dict[tuple[int, int], object] = {}
+        # [history of the last layer, seat]: digests of its view, and of all the views that it has had
+        self._seeing, self._seen = np.zeros((2, 1, 2), np.uint64)
+        self._decisions: list[tuple[NDArray[Any], ...]] = []
+
+    def see(self, states: States, parents: Indexes, sequences: Indexes, reach: Floats) -> Indexes:
+        """Return each state's view."""
+        machine = self._game.machine
+        seeing = np.column_stack([digests(machine.numbers(states, seat)) for seat in range(2)])
+        seen = self._seen[parents]
+        longer = digests(seen.ravel(), seeing.ravel()).reshape(seen.shape)
+        self._seeing, self._seen = seeing, np.where(seeing == self._seeing[parents], seen, longer)
+
+        rows = np.flatnonzero((states["dice_to_throw"] == 0) & (states["winners"] == 0))
+        deciding, seats, views = states.take(rows), states["seat"][rows], np.zeros(len(states), np.int64)
+        views[rows] = self._number(deciding)
+        self._check_sequences(views[rows], seats, sequences[rows, seats])
+        self._check_declared(views[rows], deciding)
+        hidden = digests(machine.keys(deciding), sequences[rows, 1 - seats])
+        self._decisions.append((2 * views[rows] + seats, self._seen[rows, seats], hidden, reach[rows]))
+        return views
+
+    def check_beliefs(self) -> None:
+        """Earlier views may differ, as when dice land in another order, if that tells nothing of what is hidden."""
+        sets, seen, hidden, reach = map(np.concatenate, zip(*self._decisions, strict=True))
+        _, firsts, pasts = np.unique(digests(sets, seen), return_index=True, return_inverse=True)
+        marks = reach * (hidden / 2.0**64)  # two different beliefs give these a different mean
+        whole = np.bincount(sets, reach)[sets[firsts]]
+        untold = np.bincount(sets, marks)[sets[firsts]] * np.bincount(pasts, reach) / whole
+        telling = np.abs(np.bincount(pasts, marks) - untold) > 1e-10 * whole + 1e4 * NEGLIGIBLE
+        if telling.any():
+            raise self._forgets("what an earlier view showed", *divmod(sets[firsts[telling.argmax()]], 2))
+
+    def information_sets(self) -> tuple[NDArray[np.int32], Masks, Indexes]:
+        """Return each view's numbers and mask, and by seat the sequence that leads to it or -1."""
+        return self._numbers, self._masks, self._previous[: self.views.count].T - 1
+
+    def _number(self, states: States) -> Indexes:
+        machine, known = self._game.machine, self.views.count
+        numbers, masks = machine.numbers(states), machine.masks(states)
+        views = self.views.add(numbers, np.ones(len(states), np.bool_), np.zeros(len(states), np.int32))
+        distinct, firsts = np.unique(views, return_index=True)
+        new = firsts[distinct >= known]
+        self._numbers, self._masks = np.vstack([self._numbers, numbers[new]]), np.vstack([self._masks, masks[new]])
+        if (masks != self._masks[views]).any():
+            raise Unsolvable("its legal actions depend on something that is not in the view")
+        return views.astype(np.int64)
+
+    def _check_sequences(self, views: Indexes, seats: NDArray[np.int32], sequences: Indexes) -> None:
+        self._previous = previous = with_room(self._previous, self.views.count)
+        previous[views, seats] = np.where(previous[views, seats], previous[views, seats], sequences + 1)
+        for row in np.flatnonzero(previous[views, seats] != sequences + 1)[:1]:
+            raise self._forgets("what it saw or did at an earlier decision", views[row], seats[row])
+
+    def _check_declared(self, views: Indexes, states: States) -> None:
+        secrets, records = self._game.rules.secrets, states.view(np.recarray)
+        assert secrets
+        sample = np.unique(views)[:: len(views) // _RECALLS_A_LAYER + 1]
+        for row in np.flatnonzero(np.isin(views, sample)):
+            view, seat = int(views[row]), int(states["seat"][row])
+            recalled = secrets.recall(records[row], self._game.settings, seat)
+            if self._recalled.setdefault((view, seat), recalled) != recalled:
+                raise self._forgets("what `recall` says that it remembers", view, seat)
+
+    def _forgets(self, what: str, view: int, seat: int) -> Unsolvable:
+        features = zip(self._game.observation_names, self._numbers[view], strict=True)
+        shown = ", ".join(f"{name}={value}" for name, value in features if value) or "every feature is 0"
+        return Unsolvable(
+            f"its views forget what a seat knew: one view of seat {seat} ({shown}) leaves out {what}. "
+            "With secrets, a view must hold all that the seat has seen and done"
+        )

@@ -1,0 +1,103 @@
+"""Perfect play from a game's tree."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....envs.engine.machine import States
+from ....envs.game import Game
+from ....envs.support.progress import Progress
+from ...agent import Floats, Masks, Observations
+from ..general.keys import KeyTable
+from ..limits import Limits, TooLarge
+from ..solution import Solution, Tables, Unsolvable, by_seat
+from .sequences import SequenceForm, normalised
+from .tree import position_values, unfold
+
+VERSION = 1
+MOST_SEQUENCES = 200_000  # of both seats together
+
+_ROUNDING = 1e-12
+_NOISE = 1e-7
+
+
+def compute(game: Game, progress: Progress, limits: Limits) -> Tables:
+    from .equilibrium import equilibrium  # scipy.optimize is slow to import
+
+    tree = unfold(game, limits, lambda share: progress(share / 4))
+    form, most = tree.form, int(MOST_SEQUENCES * limits.scale)
+    if (size := form.masks.sum()) > most:
+        raise TooLarge(f"it is too large: its views have {size:,} actions in all, and the limit is {most:,}")
+    policies = equilibrium(form, lambda share: progress((1 + 3 * share) / 4))
+    policy = for_either_seat(*policies)
+    idle = ~policy.any(1) & form.masks.any(1)
+    policy[idle] = game.machine.heuristic(tree.observations[idle], form.masks[idle])
+    if _gap(form, policy, policy) > _gap(form, *policies) + _NOISE:
+        raise seats_look_alike()
+    return {
+        "result": np.array([form.value(policy, policy), _gap(form, policy, policy) + _ROUNDING]),
+        "views": tree.views.words,
+        "policy": policy,
+        "positions": tree.positions.words,
+        "values": position_values(tree, policy),
+    }
+
+
+def load(game: Game, tables: Tables) -> Solution:
+    return TreeSolution(game, tables)
+
+
+def for_either_seat(first: Floats, second: Floats) -> Floats:
+    """Join the seats' policies, since an agent knows its view but not its seat."""
+    return normalised(np.where(first.any(1, keepdims=True), first, second))
+
+
+def seats_look_alike() -> Unsolvable:
+    return Unsolvable("both seats can have the same view and need to play it differently, so put the seat in the view")
+
+
+def _gap(form: SequenceForm, first: Floats, second: Floats) -> float:
+    """The game's value lies between what best replies get from the two seats."""
+    return abs(form.best_reply(0, second)[0] + form.best_reply(1, first)[0])
+
+
+class ViewPolicy:
+    """A policy by view. The heuristic plays a view that no game leads to."""
+
+    def __init__(self, game: Game, views: NDArray[np.uint64], policy: Floats) -> None:
+        self._game, self._views, self._policy = game, KeyTable(game, views), policy
+
+    def __call__(self, observations: Observations, masks: Masks) -> Floats:
+        machine = self._game.machine
+        weights = self._policy[self._views.find(machine.layout.to_numbers(observations))]
+        if (unknown := ~weights.any(1)).any():
+            weights[unknown] = machine.heuristic(observations[unknown], masks[unknown])
+        return weights
+
+
+class TreeSolution(Solution):
+    def __init__(self, game: Game, tables: Tables) -> None:
+        super().__init__(game, *tables["result"])
+        self._tables = tables
+
+    def weights(self, observations: Observations, masks: Masks) -> Floats:
+        return self._policy(observations, masks)
+
+    def values(self, states: States) -> Floats:
+        return by_seat(states, self._tables["values"][self._positions.find(self.game.machine.keys(states))], 2)
+
+    def _action_values(self, numbers: NDArray[np.int32]) -> Floats:
+        raise NotImplementedError  # `action_values` refuses a game with secrets
+
+    @cached_property
+    def _policy(self) -> ViewPolicy:
+        return ViewPolicy(self.game, self._tables["views"], self._tables["policy"])
+
+    @cached_property
+    def _positions(self) -> KeyTable:
+        return KeyTable(self.game, self._tables["positions"])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return TreeSolution, (self.game, self._tables)

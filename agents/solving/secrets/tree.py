@@ -1,0 +1,104 @@
+"""Unfolds a game into the tree of all its histories, a layer at a time."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....envs.dice import FIRST_HAND
+from ....envs.engine.machine import States, Successors
+from ....envs.game import Game
+from ....envs.support.progress import Progress
+from ...agent import Floats, Observations
+from ..general.keys import KeyTable, Nodes
+from ..limits import Limits, TooLarge
+from ..solution import Unsolvable
+from .recall import NEGLIGIBLE, Recall, digests
+from .sequences import Indexes, SequenceForm
+
+_BYTES_A_HISTORY = 200  # beside its state and its view
+
+
+class Layer(NamedTuple):
+    """The histories of one length."""
+
+    parents: Indexes  # in the layer before
+    chances: Floats  # of the last move, or 1 if a seat chose it
+    choices: Indexes  # the sequence that the last move made, or 0 for dice
+    seats: NDArray[np.int32]
+    positions: Nodes  # END where the game is over
+    payoffs: Floats  # seat 0's
+
+
+class Tree(NamedTuple):
+    layers: list[Layer]
+    positions: KeyTable
+    views: KeyTable
+    observations: Observations  # by view
+    form: SequenceForm
+
+
+def unfold(game: Game, limits: Limits, progress: Progress) -> Tree:
+    machine, positions, recall = game.machine, KeyTable(game), Recall(game)
+    after = Successors(machine.start(), np.zeros(1, int), np.zeros(1, int), np.ones(1), np.zeros((1, 2)))
+    reach, sequences, choices = np.ones(1), np.zeros((1, 2), np.int64), np.zeros(1, np.int64)
+    layers, endings, size = [], [], 1
+    while len(states := after.states):
+        going, seats, payoffs = states["winners"] == 0, states["seat"].copy(), after.rewards[:, 0].copy()
+        numbered = positions.add(machine.keys(states), going, np.zeros_like(seats))
+        layers.append(Layer(after.parents, after.probabilities, choices, seats, numbered, payoffs))
+        endings.append((sequences[~going], (reach * payoffs)[~going]))
+        views = recall.see(states, after.parents, sequences, reach)
+
+        size += _move_count(game, states)
+        progress(_share_of_limits(game, size, len(layers), limits))
+        after = _merged(machine.successors(states), states, reach)
+        reach, sequences = reach[after.parents] * after.probabilities, sequences[after.parents]
+        choices = np.where(views[after.parents], views[after.parents] * machine.actions + after.moves, 0)
+        chosen = np.flatnonzero(choices)
+        sequences[chosen, seats[after.parents[chosen]]] = choices[chosen]
+    recall.check_beliefs()
+    ends, payoffs = map(np.concatenate, zip(*endings, strict=True))
+    numbers, masks, previous = recall.information_sets()
+    form = SequenceForm(masks, previous, ends, payoffs)
+    return Tree(layers, positions, recall.views, machine.layout.to_observations(numbers), form)
+
+
+def position_values(tree: Tree, policy: Floats) -> Floats:
+    """Return what each position is worth to its own seat, when both play by `policy[view, action]`."""
+    odds, values = policy.ravel(), np.zeros(tree.positions.count)
+    to_come = np.zeros(len(tree.layers[-1].parents))
+    for layer, before in zip(tree.layers[:0:-1], tree.layers[-2::-1], strict=True):
+        worth = np.where(layer.choices, odds[layer.choices], layer.chances) * (layer.payoffs + to_come)
+        to_come = np.bincount(layer.parents, worth, len(before.parents)).astype(float)
+        values[before.positions] = np.where(before.seats, -to_come, to_come)
+    return values
+
+
+def _move_count(game: Game, states: States) -> int:
+    dice = states["dice_to_throw"]
+    counts = np.where(dice, np.diff(FIRST_HAND)[dice], game.machine.masks(states).sum(1))[states["winners"] == 0]
+    if not counts.all():
+        raise Unsolvable("its rules leave a seat with no legal action")
+    return int(counts.sum())
+
+
+def _share_of_limits(game: Game, size: int, depth: int, limits: Limits) -> float:
+    memory = size * (_BYTES_A_HISTORY + game.machine.state_dtype.itemsize + 4 * game.machine.features)
+    if memory > limits.memory:
+        raise TooLarge(f"it is too large: it passed the limit of {limits.memory_in_words} at {size:,} histories")
+    if depth > limits.depth:
+        raise TooLarge(f"it is too large: it passed the limit of {limits.depth:,} moves in a row")
+    return memory / limits.memory
+
+
+def _merged(after: Successors, states: States, reach: Floats) -> Successors:
+    """Count the hands that lead from one history to the same state as one, and drop those of no weight."""
+    thrown = np.flatnonzero(states["dice_to_throw"][after.parents])
+    fields = after.states.take(thrown).view(np.uint8).reshape(len(thrown), states.itemsize)
+    _, firsts, groups = np.unique(digests(fields, after.parents[thrown]), return_index=True, return_inverse=True)
+    chances = np.bincount(groups, after.probabilities[thrown])
+    after.probabilities[thrown] = 0
+    after.probabilities[thrown[firsts]] = chances
+    kept = reach[after.parents] * after.probabilities > NEGLIGIBLE
+    return Successors._make(np.compress(kept, column, axis=0) for column in after)
