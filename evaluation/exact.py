@@ -120,7 +120,7 @@ def _values(game: Game, seatings: Sequence[Seating]) -> list[float]:
 @contextmanager
 def _scoring(game: Game, agents: Seating) -> Iterator[None]:
     for agent in agents:
-        if agent and getattr(agent, "remembers", False):
+        if agent and agent.remembers:
             reason = "remembers earlier moves, and exact methods need play that follows from the observation alone"
             raise _refusal(game, f"the agent {quote(agent.name)} {reason}")
     try:

@@ -6,6 +6,7 @@ Points count in steps of 50. Turn points only grow, so a turn is solved in one p
 
 from abc import ABC, abstractmethod
 from collections import Counter
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,6 +57,7 @@ class Throws(NamedTuple):
     win: float
 
 
+@lru_cache(8)
 def tabulate_throws(game: Game) -> Throws:
     o = game.settings
     keeps = np.where(CHOICES, KEEPS[CHOICES - FIRST_KEEP], 0)[:, :-1] if o.chooses else SCORING[:, None]
