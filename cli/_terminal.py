@@ -2,22 +2,19 @@
 
 import re
 import sys
-import textwrap
-from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 from rich.markdown import Markdown
 
-from ..agents.agent import Agent
 from ..envs.catalog import plain_name
-from ..envs.game import Game
 from ..envs.rendering.narration import is_secret, narrate
-from ..envs.rendering.text import as_text, group_actions
+from ..envs.rendering.text import group_actions
 from ..envs.state import State
-from ..envs.support.errors import Refusal, printable, quote
+from ..envs.support.errors import Refusal, quote
 from ..evaluation.play.coach import Coach
-from ..evaluation.play.replay import MAX_MOVES, PERSON, Move, Replay, save_replay
+from ..evaluation.play.replay import Replay, save_replay
+from ..evaluation.play.sitting import Sitting
+from ._screen import COLUMNS, position, wrap
 from ._shared import out
 
 CLEAR_SCREEN = "\033[H\033[2J\033[3J"  # and what has scrolled off it
@@ -25,22 +22,14 @@ _LONGEST_LINE = 1000
 
 
 class TerminalGame:
-    """`players` has an agent a seat, or None for a person."""
-
-    def __init__(
-        self, game: Game, players: Sequence[Agent | None], seed: int | None, coach: Coach | None, file: Path | None
-    ) -> None:
-        self._players, self._coach, self._file = players, coach, file
-        self._replay = Replay(game, [player.name if player else PERSON for player in players])
-        self._dice, self._choices = np.random.default_rng(seed).spawn(2)
-        people = [seat for seat, player in enumerate(players) if player is None]
-        self._viewer = people[0] if len(people) == 1 else None  # whose secrets the screen may show at any time
+    def __init__(self, sitting: Sitting, coach: Coach | None, file: Path | None) -> None:
+        self._sitting, self._coach, self._file = sitting, coach, file
 
     def run(self) -> None:
         self._save()  # a file that cannot be written should stop the game before it starts
-        print(printable(introduce(self._replay)))
-        if PERSON in self._replay.seats:
-            print("Type an action or its start, or Enter if there is only one. Also: rules, quit.")
+        print(introduce(self._sitting.replay))
+        if self._sitting.people:
+            print("Type an action or its start, or Enter if there is only one.\nAlso: hint, undo, rules, quit.")
         try:
             self._play()
         except EOFError:
@@ -51,42 +40,75 @@ class TerminalGame:
         finally:  # also after Ctrl-C, and when an agent fails
             self._save()
             if self._coach:
-                print(self._coach.summary())
+                print(wrap(self._coach.summary()))
             if self._file:
-                print(printable(f"Saved in {self._file}."))
+                print(wrap(f"Saved in {self._file}."))
 
     def _play(self) -> None:
-        replay = self._replay
-        while not replay.state.is_over and len(replay.moves) < MAX_MOVES:
-            step = replay.add(self._next_move(replay.state))
-            print(narrate(*step, self._viewer))
+        sitting = self._sitting
+        while sitting.due:
+            if sitting.due != "person":
+                step = sitting.advance()
+            elif action := self._ask_in_private():
+                step = sitting.play(action)
+            else:
+                self._undo()
+                continue
+            print(wrap(narrate(*step, sitting.viewer)))
             if self._coach and (comment := self._coach.comment(step)):
-                print(comment)
-        print(f"\n{as_text(replay.state, self._viewer)}")
-        if not replay.state.is_over:
-            print(f"The game was stopped at the limit of {MAX_MOVES:,} moves.")
+                print(wrap(comment))
+        print(f"\n{position(sitting.state, sitting.viewer)}")
+        if not sitting.state.is_over:
+            print(f"The game was stopped at the limit of {len(sitting.replay.moves):,} moves.")
 
-    def _next_move(self, state: State) -> Move:
-        if state.dice_to_throw:
-            return state.copy().throw(self._dice)
-        if agent := self._players[state.seat]:
-            return self._replay.game.action_names[agent.act(state, self._choices)]
+    def _ask_in_private(self) -> str | None:
         self._save()  # a closed window then loses nothing
-        if self._viewer is not None or not (is_secret(state) or state.scene(state.seat) != state.scene()):
-            return _ask(state)
+        state = self._sitting.state
+        if self._sitting.viewer is not None or not (is_secret(state) or state.scene(state.seat) != state.scene()):
+            return self._ask(state)
         _read(f"\nOnly seat {state.seat} may look now. Press Enter when the others have looked away. ")
         try:
-            return _ask(state)
+            return self._ask(state)
         finally:
             print(CLEAR_SCREEN, end="", flush=True)
 
+    def _ask(self, state: State) -> str | None:
+        """Return an action, or None to take one back."""
+        legal = group_actions(state.game.action_names[action] for action in state.legal_actions())
+        menu = "Actions: " + " | ".join(f"{verb}:{', '.join(names)}" if names else verb for verb, names in legal)
+        print(f"\n{position(state, state.seat, menu)}")
+        while True:
+            typed = _read(f"Seat {state.seat}> ")
+            try:
+                match "" if typed.strip() in state.game.action_names else typed.strip().lower():
+                    case "rules" | "help" | "?":
+                        out.print(Markdown(state.game.rules.manual))
+                        print(f"\n{position(state, state.seat, menu)}")
+                    case "hint":
+                        print(wrap(f"Hint: {(self._coach or Coach(state.game, [])).hint(state)[1]}"))
+                    case "undo":
+                        if objection := self._sitting.objection_to_undo():
+                            raise Refusal(objection)
+                        return None
+                    case _:
+                        return understand(typed, state)
+            except Refusal as refusal:
+                print(wrap(f"{refusal}\n{menu}"))
+
+    def _undo(self) -> None:
+        undone = self._sitting.undo()
+        if self._coach:
+            self._coach.forget(undone)
+        print(f"Seat {undone[0].before.seat} takes back its last choice.")
+
     def _save(self) -> None:
         if self._file:
-            save_replay(self._replay, self._file)
+            save_replay(self._sitting.replay, self._file)
 
 
 def introduce(replay: Replay) -> str:
-    return f"{replay.game!r} with " + ", ".join(f"{name} in seat {seat}" for seat, name in enumerate(replay.seats))
+    game, seats = f"{replay.game!r} with", ", ".join(f"{name} in seat {seat}" for seat, name in enumerate(replay.seats))
+    return wrap(f"{game} {seats}" if len(game + seats) < COLUMNS else f"{game}\n{seats}")
 
 
 def understand(typed: str, state: State) -> str:
@@ -110,22 +132,6 @@ def understand(typed: str, state: State) -> str:
     if len(meant) != 1:
         raise Refusal(f"{quote(typed.strip())} {'could be several actions' if meant else 'is no action here'}.")
     return meant[0]
-
-
-def _ask(state: State) -> str:
-    legal = group_actions(state.game.action_names[action] for action in state.legal_actions())
-    menu = " | ".join(f"{verb}:{', '.join(arguments)}" if arguments else verb for verb, arguments in legal)
-    print(f"\n{as_text(state, state.seat)}")
-    while True:
-        print(textwrap.fill(f"Actions: {menu}", 80, subsequent_indent="  "))
-        typed = _read(f"Seat {state.seat}> ")
-        if typed.strip().lower() in ("rules", "help", "?"):
-            out.print(Markdown(state.game.rules.manual))
-            continue
-        try:
-            return understand(typed, state)
-        except Refusal as refusal:
-            print(refusal)
 
 
 def _read(prompt: str) -> str:

@@ -8,10 +8,11 @@ from typing import Annotated
 
 import typer
 
-from ..envs.support.errors import Refusal, printable, quote
+from ..envs.support.errors import Refusal, printable
 from ..envs.version import VERSION
+from ._shared import Modules, import_modules
 
-COMMANDS = ("list", "rules", "play", "replay", "solve", "train", "evaluate", "tournament", "sweep", "report")
+COMMANDS = ("list", "rules", "play", "serve", "replay", "solve", "train", "evaluate", "tournament", "sweep", "report")
 
 
 def _show_version(asked: bool) -> None:
@@ -21,9 +22,7 @@ def _show_version(asked: bool) -> None:
 
 
 def _before_any_command(
-    modules: Annotated[
-        list[str] | None, typer.Option("--import", metavar="MODULE", help="Import a module that registers your game.")
-    ] = None,
+    modules: Modules = None,
     version: Annotated[bool, typer.Option("--version", help="Print the version.", callback=_show_version)] = False,
 ) -> None:
     """Fourteen Czech dice games for reinforcement learning, with the right answers included.
@@ -31,15 +30,12 @@ def _before_any_command(
     \b
     Examples:
       kostky list
+      kostky serve
       kostky play jednicka
       kostky train jednicka --out runs/pig
       kostky evaluate jednicka runs/pig --opponent optimal
     """
-    for module in modules or ():
-        try:
-            importlib.import_module(module)
-        except (ImportError, SyntaxError, TypeError, ValueError) as error:
-            raise Refusal(f"Cannot import {quote(module)}: {error}") from error
+    import_modules(modules)
 
 
 def make_app() -> typer.Typer:

@@ -23,7 +23,8 @@ def command(
 ) -> None:
     """Play a game in the terminal, against agents or each other.
 
-    Type an action, or enough of it to tell it from the others. `rules` shows the rules, and `quit` leaves.
+    Type an action, or enough of it to tell it from the others. `hint` names the best move of a solved game, `undo`
+    takes back your last choice, `rules` shows the rules, and `quit` leaves.
 
     \b
     Examples:
@@ -36,6 +37,7 @@ def command(
     from ..envs.catalog import find_rules
     from ..envs.game import Game
     from ..evaluation.play.coach import Coach
+    from ..evaluation.play.sitting import Sitting
     from ._terminal import TerminalGame
 
     seated = whole_number("--people", people, 0, MAX_PLAYERS) + len(opponents or ())
@@ -58,4 +60,4 @@ def command(
 
     judge = Coach(game, sorted((seat + person) % game.players for person in range(people))) if coach else None
     players = [*[None] * people, *make_agents(specs if len(specs) == free else specs * free, game)]
-    TerminalGame(game, players[-seat:] + players[:-seat], seed, judge, save).run()
+    TerminalGame(Sitting(game, players[-seat:] + players[:-seat], seed), judge, save).run()

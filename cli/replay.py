@@ -30,9 +30,9 @@ def command(
       kostky replay bluff.json --seat 0 --gif bluff.gif
     """
     from ..envs.rendering.narration import narrate
-    from ..envs.rendering.text import as_text
     from ..evaluation.play.coach import Coach
     from ..evaluation.play.replay import PERSON, load_replay
+    from ._screen import position
     from ._terminal import introduce
 
     replay = load_replay(file)
@@ -46,16 +46,16 @@ def command(
 
     lists_moves = not (gif or as_json)
     if lists_moves:
-        print(printable(introduce(replay)), end="\n\n")
+        print(introduce(replay), end="\n\n")
     for step in replay.steps():
         if lists_moves and positions and isinstance(step.move, str):
-            print(f"\n{as_text(step.before, seat)}\n")
+            print(f"\n{position(step.before, seat)}\n")
         if lists_moves:
             print(narrate(*step, seat))
         if judge and (comment := judge.comment(step)) and not as_json:
             print(comment)
     if lists_moves:
-        print(f"\n{as_text(end, seat)}")
+        print(f"\n{position(end, seat)}")
     if as_json:
         result = {"game": game.name, "options": game.options, "seats": replay.seats, "moves": len(replay.moves)}
         result |= {"is_over": end.is_over, "scores": end.scores, "returns": end.returns}

@@ -1,10 +1,21 @@
 """Moves in words."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from ..scene import HIDDEN
+from ..scene import HIDDEN, DiceRow
 from ..state import State
 from .text import name_faces, name_row
+
+SECRET_CHOICE = "a secret choice"
+
+
+class Report(NamedTuple):
+    """A move as a viewer saw it."""
+
+    move: str | DiceRow
+    uncovered: tuple[DiceRow, ...]
+    gains: dict[int, int]  # by seat
 
 
 def is_secret(state: State) -> bool:
@@ -17,20 +28,30 @@ def name_move(state: State, move: str | Sequence[int], seat: int | None = None) 
     """Name the action or the throw that follows a state, as a seat sees it, by default as an onlooker does."""
     hidden = seat != state.seat and is_secret(state)
     if isinstance(move, str):
-        return f"Seat {state.seat}: {'a secret choice' if hidden else move}"
+        return f"Seat {state.seat}: {SECRET_CHOICE if hidden else move}"
     return f"Seat {state.seat} throws {name_faces([HIDDEN] * len(move) if hidden else move)}"
+
+
+def report(before: State, move: str | Sequence[int], after: State, seat: int | None = None) -> Report:
+    hidden = seat != before.seat and is_secret(before)
+    totals = enumerate(zip(before.scores, after.scores, strict=True))
+    gains = {other: new - old for other, (old, new) in totals if new != old}
+    if isinstance(move, str):
+        uncovered = after.scene().dice if _hides_dice(before) and not _hides_dice(after) else ()
+        return Report(SECRET_CHOICE if hidden else move, uncovered, gains)
+    rows = [] if is_secret(before) else [row for row in after.scene().dice if row.symbols]
+    return Report(
+        DiceRow("", (HIDDEN,) * len(move) if hidden else tuple(move), rows[0].symbols if rows else ()), (), gains
+    )
 
 
 def narrate(before: State, move: str | Sequence[int], after: State, seat: int | None = None) -> str:
     """Name a move, with the symbols on its dice, the dice that it uncovered and the totals that it changed."""
-    told = name_move(before, move, seat)
-    if isinstance(move, str):
-        if _hides_dice(before) and not _hides_dice(after):
-            told += "".join(f" ({name_row(row)})" for row in after.scene().dice)
-    elif not is_secret(before) and (rows := [row for row in after.scene().dice if row.symbols]):
-        told += f" ({name_faces(move, rows[0].symbols)})"
-    totals = enumerate(zip(before.scores, after.scores, strict=True))
-    changes = [f"seat {other} has {new} ({new - old:+})" for other, (old, new) in totals if new != old]
+    seen, uncovered, gains = report(before, move, after, seat)
+    told = name_move(before, move, seat) + "".join(f" ({name_row(row)})" for row in uncovered)
+    if isinstance(seen, DiceRow) and seen.symbols:
+        told += f" ({name_faces(seen.faces, seen.symbols)})"
+    changes = [f"seat {other} has {after.scores[other]} ({gain:+})" for other, gain in gains.items()]
     return f"{told} → {', '.join(changes)}" if changes else told
 
 

@@ -1,1 +1,1 @@
-"""Games with people in them: replays and the coach."""
+"""Games with people in them, for the terminal and the browser alike: the sitting, replays, the coach, the inspector."""

@@ -1,4 +1,4 @@
-"""Tells players what each of their mistakes cost, against perfect play."""
+"""Tells players the best move, and what each of their mistakes cost against perfect play."""
 
 from collections.abc import Iterable
 from statistics import fmean
@@ -6,8 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...agents.games.registry import specialist_for
+from ...agents.solving.solution import Solution
 from ...agents.solving.solve import optimal_agent
 from ...envs.game import Game
+from ...envs.state import State
 from ...envs.support.errors import Refusal
 from .replay import Transition
 
@@ -18,31 +21,72 @@ class Verdict(NamedTuple):
     loss: float  # of expected return; 0 for a move that is as good as the best
 
 
+class Scale(NamedTuple):
+    """Turns returns into what people count in."""
+
+    measure: str
+    unit: str  # of a difference
+    zero: float
+    factor: float
+
+    def level(self, expected_return: float) -> float:
+        return self.zero + self.factor * expected_return
+
+    def amount(self, difference: float) -> str:
+        return f"{abs(self.factor) * difference:.3g}{self.unit}"
+
+
+def scale_of(game: Game) -> Scale:
+    if game.players > 1:
+        return Scale("chance of winning", "% of a win", 50, 50)  # a return runs from -1 to 1
+    return Scale("expected turns", " turns", 0, -1) if game.rules.race else Scale("expected total", " points", 0, 1)
+
+
+def losses(solution: Solution, state: State) -> dict[str, float]:
+    """Return what each legal action costs, the best first."""
+    values = solution.action_values(state)
+    noise = 2 * solution.error_bound + 1e-9  # either value may be off by the bound
+    costs = {state.game.action_names[action]: np.nanmax(values) - values[action] for action in state.legal_actions()}
+    return {name: float(costs[name]) if costs[name] > noise else 0.0 for name in sorted(costs, key=costs.__getitem__)}
+
+
 class Coach:
     def __init__(self, game: Game, seats: Iterable[int]) -> None:
-        if game.rules.secrets is not None:
-            raise Refusal(f"There is no coach for {game.name}: with hidden information, no one move is the best.")
-        try:
-            agent = optimal_agent(game)  # unlike `solve`, this never starts a slow solve
-        except Refusal as refusal:
-            raise Refusal(f"The coach needs a solved game. {refusal}") from None
-        self._game, self._solution = game, agent.solution
-        self._verdicts: dict[int, list[Verdict]] = {seat: [] for seat in seats}
+        self.solution, self.scale, self.seats = _with_action_values(game), scale_of(game), list(seats)
+        self._verdicts: dict[Transition, Verdict] = {}
+
+    def hint(self, state: State) -> tuple[list[str], str]:
+        """Return the best actions, and the same in words."""
+        costs = losses(self.solution, state)
+        best = [name for name, loss in costs.items() if not loss]
+        if len(best) == len(costs):
+            return best, "There is only one move." if len(best) == 1 else "All moves are equally good here."
+        named = f"{best[0]} is best" if len(best) == 1 else f"{', '.join(best[:-1])} and {best[-1]} are best"
+        runner_up = list(costs)[len(best)]
+        return best, f"{named}. Next comes {runner_up}, which costs {self.scale.amount(costs[runner_up])}."
+
+    def judge(self, step: Transition) -> Verdict | None:
+        """Judge a move of any seat, unless it is a throw or forced."""
+        if not isinstance(step.move, str) or len(step.before.legal_actions()) < 2:
+            return None
+        costs = losses(self.solution, step.before)
+        return Verdict(step.move, next(iter(costs)), costs[step.move])
 
     def comment(self, step: Transition) -> str:
-        """Judge a move, and return what there is to say about it: nothing, unless it is a mistake."""
-        state, names = step.before, self._game.action_names
-        if not isinstance(step.move, str) or state.seat not in self._verdicts or len(state.legal_actions()) < 2:
+        """Note a move, and return what there is to say about it: nothing, unless it is a coached seat's mistake."""
+        if step.before.seat not in self.seats or not (verdict := self.judge(step)):
             return ""
-        values = self._solution.action_values(state)
-        best = int(np.nanargmax(values))
-        loss = float(values[best] - values[names.index(step.move)])
-        is_mistake = loss > 2 * self._solution.error_bound + 1e-9  # either value may be off by the bound
-        self._verdicts[state.seat].append(Verdict(step.move, names[best], loss if is_mistake else 0.0))
-        return f"Coach: {names[best]} was best, and {step.move} cost {self._amount(loss)}." if is_mistake else ""
+        self._verdicts[step] = verdict
+        cost = self.scale.amount(verdict.loss)
+        return f"Coach: {verdict.best} was best, and {verdict.played} cost {cost}." if verdict.loss else ""
+
+    def forget(self, steps: Iterable[Transition]) -> None:
+        for step in steps:
+            self._verdicts.pop(step, None)
 
     def results(self) -> list[dict[str, Any]]:
         """Return a record for each seat, with losses in units of return. Forced moves do not count as decisions."""
+        by_seat = {seat: [v for step, v in self._verdicts.items() if step.before.seat == seat] for seat in self.seats}
         return [
             {
                 "seat": seat,
@@ -50,19 +94,26 @@ class Coach:
                 "mean_loss": fmean([verdict.loss for verdict in verdicts] or [0]),
                 "mistakes": [verdict._asdict() for verdict in verdicts if verdict.loss],
             }
-            for seat, verdicts in self._verdicts.items()
+            for seat, verdicts in by_seat.items()
         ]
 
     def summary(self) -> str:
         return "\n".join(
             f"Coach: seat {result['seat']} erred in {len(result['mistakes'])} of {result['decisions']} decisions; "
-            f"mean loss {self._amount(result['mean_loss'])}."
+            f"mean loss {self.scale.amount(result['mean_loss'])}."
             if result["decisions"]
             else f"Coach: seat {result['seat']} had no choice to make."
             for result in self.results()
         )
 
-    def _amount(self, loss: float) -> str:
-        if self._game.players == 1:
-            return f"{loss:.3g} {'turns' if self._game.rules.race else 'points'}"
-        return f"{50 * loss:.3g}% of a win"  # a return runs from -1 to 1
+
+def _with_action_values(game: Game) -> Solution:
+    # Of games with secrets, only a solver of their own can value actions, so no other is worth waiting for.
+    if game.rules.secrets is None or specialist_for(game).solver:
+        try:
+            solution = optimal_agent(game).solution  # unlike `solve`, this never starts a slow solve
+        except Refusal as refusal:
+            raise Refusal(f"The coach needs a solved game. {refusal}") from None
+        if solution.has_action_values:
+            return solution
+    raise Refusal(f"There is no coach for {game.name}: with hidden information, no one move is the best.")

@@ -10,7 +10,7 @@ from ...envs.catalog import environment_id, find_rules
 from ...envs.game import Game
 from ...envs.state import State
 from ...envs.support.errors import Refusal, quote
-from ...envs.support.files import read_json, write_file
+from ...envs.support.files import parse_json, read_file, write_file
 from ...envs.support.formats import REPLAY
 from ...envs.version import VERSION
 
@@ -35,6 +35,7 @@ class Replay:
     game: Game
     seats: list[str]
     moves: list[Move] = field(default_factory=list, init=False)
+    history: list[Transition] = field(default_factory=list, init=False, compare=False, repr=False)
     state: State = field(init=False, compare=False)
 
     def __post_init__(self) -> None:
@@ -43,14 +44,29 @@ class Replay:
     def add(self, move: Move) -> Transition:
         step = Transition(self.state, move, _after(self.state, move))
         self.moves.append(move)
+        self.history.append(step)
         self.state = step.after
         return step
 
     def steps(self) -> Iterator[Transition]:
-        return map(Replay(self.game, self.seats).add, self.moves)
+        return iter(self.history)
+
+    def position(self, moves: int) -> State:
+        """Return the state after so many moves."""
+        return self.history[moves].before if moves < len(self.history) else self.state
+
+    def cut(self, moves: int) -> list[Transition]:
+        """Keep only so many moves, and return the rest."""
+        self.state, rest = self.position(moves), self.history[moves:]
+        del self.moves[moves:], self.history[moves:]
+        return rest
 
 
 def save_replay(replay: Replay, path: Path) -> None:
+    write_file(path, as_json(replay))
+
+
+def as_json(replay: Replay) -> str:
     head = {
         "format": FORMAT,
         "format_version": REPLAY.version,
@@ -62,16 +78,20 @@ def save_replay(replay: Replay, path: Path) -> None:
     }
     fields = "".join(f'  "{name}": {json.dumps(value)},\n' for name, value in head.items())
     moves = ",".join(f"\n    {json.dumps(move)}" for move in replay.moves)  # a line each, to be read and edited
-    write_file(path, f'{{\n{fields}  "moves": [{moves}\n  ]\n}}\n')
+    return f'{{\n{fields}  "moves": [{moves}\n  ]\n}}\n'
 
 
 def load_replay(path: Path) -> Replay:
+    return parse_replay(read_file(path, "replay", MAX_BYTES), str(path))
+
+
+def parse_replay(content: bytes, name: str) -> Replay:
     """Read a replay, and check every move against the rules."""
-    fields = read_json(path, "replay", MAX_BYTES)
+    fields = parse_json(content, f"The replay {name}")
     try:
         return _from_fields(fields)
     except Refusal as refusal:
-        raise Refusal(f"Cannot read the replay {path}. {refusal}") from None
+        raise Refusal(f"Cannot read the replay {name}. {refusal}") from None
 
 
 def _after(state: State, move: Move) -> State:

@@ -7,6 +7,7 @@ from support import play, run_cli
 from kostky.cli import _terminal as _table
 from kostky.cli._terminal import CLEAR_SCREEN, understand
 from kostky.envs.catalog import BUILT_IN
+from kostky.evaluation.play import sitting
 from kostky.evaluation.play.replay import load_replay
 
 SHORT_PIG = ("play", "pig", "--set", "target=40", "--seed", 0)
@@ -75,7 +76,7 @@ def test_a_watched_game_replays_word_for_word(name, tmp_path):
 
 
 def test_an_endless_game_is_stopped(monkeypatch):
-    monkeypatch.setattr(_table, "MAX_MOVES", 50)
+    monkeypatch.setattr(sitting, "MAX_MOVES", 50)
     monkeypatch.syspath_prepend(__file__.rpartition("test_play")[0])
     out = run_cli("play", "pig", "--people", 0, "--opponent", "test_play:never_stop").out
     assert "stopped at the limit of 50 moves" in out

@@ -1,0 +1,1 @@
+"""The server behind `kostky serve`, and in static/ its page."""
