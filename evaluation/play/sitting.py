@@ -18,7 +18,7 @@ class Sitting:
     """`players` has an agent a seat, or None for a person."""
 
     def __init__(self, game: Game, players: Sequence[Agent | None], seed: int | None = None) -> None:
-        self.game, self.players = game, players
+        self.game, self.players = game, [player and player.new_episode() for player in players]
         self.replay = Replay(game, [player.name if player else PERSON for player in players])
         self.people = [seat for seat, player in enumerate(players) if player is None]
         self.viewer = self.people[0] if len(self.people) == 1 else None  # whose secrets the screen may always show
@@ -56,7 +56,7 @@ class Sitting:
         return step
 
     def objection_to_undo(self) -> str | None:
-        if recalling := [player.name for player in self.players if getattr(player, "remembers", False)]:
+        if recalling := [player.name for player in self.players if player and player.remembers]:
             return f"No move can be taken back, because the agent {quote(recalling[0])} would remember it."
         if not self._choice_points:
             secrets = " One made while anything was hidden stands." if self.game.rules.secrets else ""

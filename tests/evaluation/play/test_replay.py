@@ -22,7 +22,9 @@ def test_the_sample_loads_and_saves_unchanged(tmp_path):
     replay = load_replay(SAMPLE)
     assert (replay.game.name, replay.state.scores, replay.state.returns) == ("machacek", (-1, 1), (-1, 1))
     save_replay(replay, tmp_path / "again.json")
-    assert json.loads((tmp_path / "again.json").read_text()) | {"kostky_version": ""} == FIELDS | {"kostky_version": ""}
+    again = json.loads((tmp_path / "again.json").read_text())
+    assert again["options"].items() >= FIELDS["options"].items()  # newer options are added, with their defaults
+    assert again | {name: FIELDS[name] for name in ("kostky_version", "options")} == FIELDS
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
