@@ -35,7 +35,9 @@ def make_agent(spec: Any, game: str | Game, *, greedy: bool | None = None, trans
 def make_agents(specs: Sequence[Any], game: Game) -> list[Agent]:
     """Make several agents. One that is given twice is made once, so that it is asked once for both seats."""
     keys = [spec if isinstance(spec, str) else id(spec) for spec in specs]
-    made = {key: make_agent(spec, game) for key, spec in dict(zip(keys, specs, strict=True)).items()}
+    distinct = dict(zip(keys, specs, strict=True))
+    in_order = sorted(distinct, key=lambda key: key != "optimal")  # its refusal comes before an expert's long build
+    made = {key: make_agent(distinct[key], game) for key in in_order}
     return [made[key] for key in keys]
 
 

@@ -44,7 +44,11 @@ from .envs.state import State as State
 from .envs.support.errors import Refusal as Refusal
 from .evaluation.check import check_game as check_game
 from .evaluation.evaluate import evaluate as evaluate
-from .evaluation.exact import exact_returns as exact_returns, exploitability as exploitability
+from .evaluation.exact import (
+    best_response as best_response,
+    exact_returns as exact_returns,
+    exploitability as exploitability,
+)
 from .evaluation.results.records import Result as Result, Suite as Suite, Tournament as Tournament
 from .evaluation.suite import suite as suite
 from .evaluation.tournament import tournament as tournament
