@@ -14,11 +14,12 @@ from ..engine.terms import Terms
 from ..state import State
 from ..support.errors import NotStarted, Refusal, unknown
 from . import shared
+from .starting import SeededTable, start_of
 
 Observation = dict[str, NDArray[Any]]
 
 
-class _AllSeats:
+class _AllSeats(SeededTable):
     """What the AEC and the parallel environment share."""
 
     def __init__(self, terms: Terms, render_mode: str | None = None) -> None:
@@ -73,10 +74,8 @@ class _AllSeats:
         mask = spaces.Box(0, 1, (len(self.game.action_names),), np.int8)
         return spaces.Dict({"observation": shared.observation_box(self.game), "action_mask": mask})
 
-    def _restart(self, seed: int | None) -> None:
-        if seed is not None:
-            self._table.seed(seed)
-        self._table.restart()
+    def _restart(self, seed: Any, start: State | None) -> None:
+        self._start(seed, start)
         self.agents = self.possible_agents.copy()
         if self.render_mode == "human":
             self.render()
@@ -85,6 +84,8 @@ class _AllSeats:
         """Play for the seat to act, and return everyone's rewards and infos."""
         table = self._table
         actor = self.possible_agents[table.seat]
+        if self._newly_assigned:
+            self._follow_generator()
         table.play(action)
         infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
         if table.illegal:
@@ -103,8 +104,8 @@ class _AllSeats:
 
 
 class AecEnv(_AllSeats, AECEnv):  # type: ignore[misc]
-    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        self._restart(seed)
+    def reset(self, seed: Any = None, options: dict[str, Any] | None = None) -> None:
+        self._restart(seed, start_of(self.game, options))
         self.rewards = dict.fromkeys(self.agents, 0.0)
         self._cumulative_rewards = dict.fromkeys(self.agents, 0.0)
         self.terminations = dict.fromkeys(self.agents, False)
@@ -142,9 +143,9 @@ class SimultaneousEnv(_AllSeats, ParallelEnv):  # type: ignore[misc]
     """Plays the action of the seat to act, and ignores the others."""
 
     def reset(
-        self, seed: int | None = None, options: dict[str, Any] | None = None
+        self, seed: Any = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Observation], dict[str, dict[str, Any]]]:
-        self._restart(seed)
+        self._restart(seed, start_of(self.game, options))
         return {agent: self.observe(agent) for agent in self.agents}, {agent: {} for agent in self.agents}
 
     def step(self, actions: Mapping[str, Any]) -> tuple[dict[str, Any], ...]:

@@ -1,5 +1,6 @@
 """The native Stable-Baselines3 vector environment."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import gymnasium
@@ -8,12 +9,15 @@ from numpy.typing import NDArray
 
 from ..engine.layout import TERMINATED, TRUNCATED
 from ..engine.terms import Terms
-from ..support.errors import needs_extra
+from ..support.errors import Refusal, needs_extra
+from ..support.seeds import seed_number
 from . import shared
+from .dict_mask import style_named
 from .seated import SeatedSlots
+from .starting import Starts, start_of, starts_of
 
 with needs_extra("train"):
-    from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
+    from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn, VecEnvWrapper
 
 
 class SB3Env(VecEnv):
@@ -25,14 +29,31 @@ class SB3Env(VecEnv):
         self.num_envs, self.render_mode = self.slots.size, render_mode
         super().__init__(self.num_envs, shared.observation_box(self.game), shared.action_space(self.game))
         self.metadata = dict(shared.METADATA)
+        self._next_seeds: list[int] | None = None
+        self._next_starts: Starts | None = None
 
-    def seed(self, seed: int | None = None) -> Any:
-        return super().seed(int(np.random.default_rng().integers(2**32)) if seed is None else seed)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"_next_seeds": state.get("_seeds"), "_next_starts": None} | state)  # 0.1 had neither
+
+    def seed(self, seed: Any = None) -> list[int]:
+        """Take a seed for the next reset."""
+        first = int(np.random.default_rng().integers(2**32)) if seed is None else seed_number(seed)
+        self._next_seeds = list(range(first, first + self.num_envs))
+        return self._next_seeds.copy()
+
+    def set_options(self, options: Any = None) -> None:
+        """Take options for the next reset: a dict for all games, or a list of one for each."""
+        if isinstance(options, list | tuple):
+            if len(options) != self.num_envs:
+                raise Refusal(f"Give one dict of options, or a list of {self.num_envs}, not of {len(options)}.")
+            given = [start_of(self.game, own) for own in options]
+        else:
+            given = start_of(self.game, options)
+        self._next_starts = starts_of(self.game, given, self.num_envs, self.slots.rows)
 
     def reset(self) -> NDArray[np.float32]:
-        out = self.slots.reset(self._seeds, self.slots.rows)
-        self._reset_seeds()
-        self._reset_options()
+        out = self.slots.reset(self._next_seeds, self.slots.rows, self._next_starts)
+        self._next_seeds = self._next_starts = None
         return out.observations
 
     def step_async(self, actions: NDArray[Any]) -> None:
@@ -51,6 +72,7 @@ class SB3Env(VecEnv):
         ):
             infos[row] |= {"terminal_observation": last, "TimeLimit.truncated": status == TRUNCATED}
         if len(ended):
+            self.final_masks = out.masks.copy()  # of `terminal_observation`, in the rows that have one
             slots.restart(ended, out)
         if self.render_mode == "human":
             self.env_method("render")
@@ -66,32 +88,50 @@ class SB3Env(VecEnv):
         pass
 
     def has_attr(self, attr_name: str) -> bool:
-        return attr_name in ("game_state", "seat") or hasattr(self, attr_name)
+        return self.slots.has(attr_name) or hasattr(self, attr_name)
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        rows = self._get_indices(indices)
-        if attr_name == "game_state":
-            return [self.slots.state(row) for row in rows]
-        if attr_name == "seat":
-            return [int(self.slots.records["first"][row]) for row in rows]
-        return [getattr(self, attr_name) for _ in rows]
+        if hasattr(self, attr_name) and not self.slots.has(attr_name):
+            return [getattr(self, attr_name) for _ in self._rows(indices)]
+        return self.slots.attributes(attr_name, self._rows(indices))
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        raise AttributeError(
-            f"Cannot set {attr_name!r}: the games of a native vector share settings, fixed at its start."
-        )
+        rows = self._rows(indices)
+        self.slots.set_attributes(attr_name, rows, [value] * len(rows))
 
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
-        if method_name == "action_masks":
-            masks = self.action_masks()
-            return list(masks if indices is None else masks[list(self._get_indices(indices))])
-        if method_name == "render":
-            return [self.slots.render(row, self.render_mode) for row in self._get_indices(indices)]
-        raise AttributeError(
-            f"The games of a native vector have no method {method_name!r}, only action_masks and render."
-        )
+        if method_name == "action_masks" and indices is None:  # MaskablePPO asks at every step
+            return list(self.action_masks())
+        return [method(*args, **kwargs) for method in self.slots.attributes(method_name, self._rows(indices))]
 
     def env_is_wrapped(
         self, wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]], indices: Any = None
     ) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]
+        return [False for _ in self._rows(indices)]
+
+    def _rows(self, indices: VecEnvIndices) -> list[int]:
+        if indices is None:
+            return list(range(self.num_envs))
+        return list(indices) if isinstance(indices, Iterable) else [indices]
+
+
+class VecDictMask(VecEnvWrapper):
+    """Equals a `VecEnv` of `DictMask`s."""
+
+    def __init__(self, env: VecEnv, *, style: str = "pettingzoo") -> None:
+        self._style = style_named(style)
+        super().__init__(env, self._style.space(env.observation_space, env.action_space))
+
+    def reset(self) -> dict[str, Any]:
+        return self._style.joined(self.venv.reset(), self.action_masks())
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, dones, infos = self.venv.step_wait()
+        for row in np.flatnonzero(dones):
+            info = infos[row]
+            mask = info["action_mask"] if "action_mask" in info else self.unwrapped.final_masks[row]  # type: ignore[attr-defined]
+            info["terminal_observation"] = self._style.joined(info["terminal_observation"], mask)
+        return self._style.joined(observations, self.action_masks()), rewards, dones, infos
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        return np.array(self.venv.env_method("action_masks"))

@@ -11,11 +11,12 @@ from ..engine.table import Table
 from ..engine.terms import Terms
 from ..state import State
 from . import shared
+from .starting import SeededTable, start_of
 
 Observation = NDArray[np.float32]
 
 
-class GymnasiumEnv(gymnasium.Env[Observation, Any]):
+class GymnasiumEnv(SeededTable, gymnasium.Env[Observation, Any]):
     metadata = shared.METADATA
 
     def __init__(self, terms: Terms, render_mode: str | None = None) -> None:
@@ -36,22 +37,17 @@ class GymnasiumEnv(gymnasium.Env[Observation, Any]):
         """The caller's seat in this episode."""
         return self._table.first_seat
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Observation, dict[str, Any]]:
+    def reset(self, *, seed: Any = None, options: dict[str, Any] | None = None) -> tuple[Observation, dict[str, Any]]:
         table = self._table
-        if seed is not None:
-            table.seed(seed)
-            super().reset(seed=int(seed))
-        elif table.status is None:
-            table.seed(int(self.np_random.integers(2**63)))
-        table.restart()
+        self._start(seed, start_of(self.game, options))
         if self.render_mode == "human":
             self.render()
         return table.observation.copy(), {"action_mask": table.mask.copy()}
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         table = self._table
+        if self._newly_assigned:
+            self._follow_generator()
         table.play(action)
         info: dict[str, Any] = {"action_mask": table.mask.copy()}
         if table.illegal:

@@ -1,6 +1,6 @@
 """The native Gymnasium vector environment. It equals `SyncVectorEnv` step for step."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,12 +15,13 @@ from ..state import State
 from ..support.errors import Refusal, one_of, whole_number
 from . import shared
 from .seated import SeatedSlots
+from .starting import ASSIGNED, Seeding, start_of, starts_of
 
 Flags = NDArray[np.bool_]
 Info = dict[str, Any]
 
 
-class GymnasiumVectorEnv(VectorEnv[Any, Any, Any]):
+class GymnasiumVectorEnv(Seeding, VectorEnv[Any, Any, Any]):
     def __init__(
         self,
         terms: Terms,
@@ -44,22 +45,33 @@ class GymnasiumVectorEnv(VectorEnv[Any, Any, Any]):
         self._episode_steps = np.zeros(self.num_envs, np.int64)
         self._ended = np.zeros(self.num_envs, np.bool_)
 
-    def reset(
-        self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
-    ) -> tuple[NDArray[np.float32], Info]:
-        chosen = np.array((options or {}).get("reset_mask", np.ones(self.num_envs, np.bool_)))
+    @property
+    def np_random_seed(self) -> Any:
+        """What `reset` takes to replay these games: one seed, or one for each if they were seeded one by one."""
+        seeds = self.call("np_random_seed")
+        if self._np_random_seed == ASSIGNED or None in seeds:
+            return super().np_random_seed
+        return seeds[0] if seeds == tuple(self._from(seeds[0])) else seeds
+
+    def reset(self, *, seed: Any = None, options: Info | None = None) -> tuple[NDArray[np.float32], Info]:
+        everything = np.ones(self.num_envs, np.bool_)
+        chosen = np.array(options.get("reset_mask", everything)) if isinstance(options, Mapping) else everything
         if chosen.shape != (self.num_envs,) or chosen.dtype != np.bool_:
             raise Refusal(f"reset_mask must be a bool array of the shape ({self.num_envs},).")
-        if seed is not None and not isinstance(seed, Sequence | np.ndarray):
-            first = whole_number("The seed", seed, 0)
-            super().reset(seed=first)
-            seed = range(first, first + self.num_envs)
-        out = self._slots.reset(seed, np.flatnonzero(chosen))
+        rows = np.flatnonzero(chosen)
+        starts = starts_of(self.game, start_of(self.game, options), self.num_envs, rows)
+        if isinstance(seed, Sequence) or getattr(seed, "ndim", 0):
+            self._np_random_seed, self._newly_assigned = None, False
+        elif (first := self._seed_for_reset(seed, started=True)) is not None:  # the slots draw their own first seeds
+            seed = self._from(first)
+        out = self._slots.reset(seed, rows, starts)
         self._ended[chosen], self._episode_steps[chosen] = False, 0
         return out.observations, _info(out.masks, np.zeros_like(chosen), only=chosen)
 
     def step(self, actions: ArrayLike) -> tuple[NDArray[np.float32], NDArray[np.float64], Flags, Flags, Info]:
         slots, restarting = self._slots, self._ended
+        if self._newly_assigned:
+            slots.use_seeds(dict(enumerate(self._from(self._drawn_seed()))), at_once=True)
         if self.autoreset_mode is AutoresetMode.DISABLED and restarting.any():
             raise Refusal(f"Game {restarting.argmax()} has ended. Reset it with options={{'reset_mask': ...}}.")
         commands = np.where(restarting, RESTART, slots.checked(actions, ignored=restarting))
@@ -93,6 +105,21 @@ class GymnasiumVectorEnv(VectorEnv[Any, Any, Any]):
 
     def render(self) -> tuple[Any, ...]:
         return tuple(self._slots.render(row, self.render_mode) for row in range(self.num_envs))
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """Call a method of each game, or return an attribute of each, as `SyncVectorEnv` does."""
+        found = [self.spec] * self.num_envs if name == "spec" else self._slots.attributes(name, range(self.num_envs))
+        return tuple(each(*args, **kwargs) if callable(each) else each for each in found)
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        each = values if isinstance(values, list | tuple) else [values] * self.num_envs
+        self._slots.set_attributes(name, range(self.num_envs), each)
+
+    def _from(self, first: int) -> range:
+        return range(first, first + self.num_envs)
 
     def _restart_now(self, ended: Flags, out: Outputs) -> Info:
         illegal, rows = out.illegal.copy(), np.flatnonzero(ended)
