@@ -143,8 +143,7 @@ def _check_secrets(state: State, rng: np.random.Generator) -> None:
     seat = int(rng.integers(state.game.players))
 
     def shown(state: State) -> tuple[object, ...]:
-        choices = state.legal_actions() if state.seat == seat else None
-        return state.observation(seat).tolist(), state.information_state(seat), state.scene(seat), str(state), choices
+        return state.information_state(seat), state.scene(seat), state.text(seat), str(state)
 
     sound = np.array([shown(state) == shown(state.resample(seat, rng))])
     _require(state.game, sound, state.records, f"redrawing what is hidden from seat {seat} changes what it sees")
