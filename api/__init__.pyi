@@ -56,3 +56,4 @@ from .training.run import Run as Run
 from .training.train import train as train
 
 __version__: str
+from ._environments import open_spiel_game as open_spiel_game
