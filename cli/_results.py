@@ -1,6 +1,5 @@
 """What the commands that play matches share."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -25,14 +24,15 @@ Files = Annotated[
 ]
 
 
-def deliver(stored: "Stored", tables: Iterable["TextTable"], as_json: bool, files: list[Path] | None) -> None:
+def deliver(stored: "Stored", as_json: bool, files: list[Path] | None) -> None:
     """Print first, so that a file that cannot be written loses nothing."""
     from ..evaluation.results.storage import save
+    from ..evaluation.results.tables import tables_of
 
     if as_json:
         print_json(stored.to_dict())
     else:
-        for number, table in enumerate(table for table in tables if table.rows):
+        for number, table in enumerate(tables_of(stored)):
             show(table, "\n" if number else "")
     for path in files or ():
         save(stored, path)

@@ -6,8 +6,7 @@ from ..envs.support.errors import Refusal
 from ._results import Files, Games, IllegalAction, Luck, MaxSteps, Seed, deliver
 from ._shared import AsJson, Settings, parse_settings
 
-_MISTAKES_SHOWN = 5
-_FREE_IN_THE_SUITE = ("game", "agents", "files", "as_json")
+_FREE_IN_THE_SUITE = ("game", "agents", "protocol", "files", "as_json")
 
 
 def command(
@@ -32,25 +31,25 @@ def command(
     illegal_action: IllegalAction = "raise",
     max_steps: MaxSteps = 10_000,
     name: Annotated[str | None, typer.Option(help="What the result calls the agent.")] = None,
+    protocol: Annotated[int | None, typer.Option(help="The suite's: 1, the default, or 2.")] = None,
     files: Files = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure an agent on paired dice, with luck taken out.
 
-    `kostky evaluate suite` scores agents from 0 (random) to 1 (optimal) by a fixed protocol. There an AGENT is a run
-    folder, a folder of runs, GAME=AGENT, or one agent for every game.
+    `kostky evaluate suite` scores agents by a fixed protocol: the first from 0 (random) to 1 (optimal), the second in
+    digits of perfection. There an AGENT is a run folder, a folder of runs, TASK=AGENT, or one agent for every task.
 
     \b
     Examples:
       kostky evaluate jednicka heuristic --opponent optimal
       kostky evaluate jednicka runs/pig --games 100000 --out pig.json --out pig.csv
       kostky evaluate vrhcaby heuristic --set players=1
-      kostky evaluate suite heuristic
+      kostky evaluate suite heuristic --protocol 2
       kostky evaluate suite runs/ mezi_kozy=my_agents:bettor
     """
     from ..envs.game import make_game
     from ..evaluation.evaluate import evaluate
-    from ..evaluation.results import tables
     from ..evaluation.results.storage import check_suffix
 
     for path in files or ():
@@ -59,9 +58,11 @@ def command(
         from ..evaluation.suite import entries_from_text, suite
 
         _refuse_options(context)
-        scored = suite(entries_from_text(agents))
-        deliver(scored, [tables.suite_table(scored)], as_json, files)
+        protocol = 1 if protocol is None else protocol
+        deliver(suite(entries_from_text(agents, protocol), protocol=protocol), as_json, files)
         return
+    if protocol is not None:
+        raise Refusal("--protocol belongs to the suite: kostky evaluate suite AGENT --protocol 2")
     if len(agents) > 1:
         raise Refusal("evaluate takes one agent. Name its rival with --opponent, or use kostky tournament.")
     result = evaluate(
@@ -77,7 +78,7 @@ def command(
         max_steps=max_steps,
         name=name,
     )
-    deliver(result, [tables.returns_table(result), tables.mistakes_table(result, _MISTAKES_SHOWN)], as_json, files)
+    deliver(result, as_json, files)
 
 
 def _refuse_options(context: typer.Context) -> None:

@@ -29,7 +29,6 @@ def command(
     """
     from ..envs.game import make_game
     from ..evaluation.results.storage import check_suffix
-    from ..evaluation.results.tables import matches_table, ratings_table
     from ..evaluation.tournament import tournament
 
     for path in files or ():
@@ -48,7 +47,7 @@ def command(
         illegal_action=illegal_action,
         max_steps=max_steps,
     )
-    deliver(played, [ratings_table(played), matches_table(played.matches)], as_json, files)
+    deliver(played, as_json, files)
 
 
 def _named(text: str) -> tuple[str, str]:

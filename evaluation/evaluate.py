@@ -5,19 +5,21 @@ from contextlib import contextmanager
 from typing import Any
 
 from ..agents.agent import Agent, Valuer
+from ..agents.games.registry import specialist_for
 from ..agents.lookup import make_agents
 from ..agents.solving.expert import expert_agent
 from ..agents.solving.solution import Cost, OptimalAgent, Solution
-from ..agents.solving.solve import solve, solve_cost
+from ..agents.solving.solve import optimal_agent, solve_cost
 from ..envs.game import Game, make_game
 from ..envs.support.errors import Refusal, quote
 from ..envs.support.progress import reporting
-from .exact import exploitability_of, is_cheap, returns_of
+from .exact import figures_of, is_cheap
 from .fields import as_name
 from .match import Match, Schedule
 from .regret import RegretMeter
-from .results.records import Exact, Result
+from .results.records import Exact, Gap, Result
 from .statistics.tally import Deals, Tally, win_share
+from .yardstick import exact_gap, gap_from_return, is_built_on_secrets
 
 
 def evaluate(
@@ -38,7 +40,7 @@ def evaluate(
 
     `opponent` is one agent, by default "heuristic", or a list for the other seats in turn order. Solo play takes none.
     `games` is rounded up to a multiple of the players. `luck` may be a value function to use in place of the expert's.
-    `regret` and `exact` are given where the game and the agents allow them. `illegal_action` may be "forfeit" or
+    `regret`, `exact` and `gap` are given where the game and the agents allow. `illegal_action` may be "forfeit" or
     "substitute", which count illegal actions rather than refuse them. `name` is what the result calls the agent.
     """
     game = make_game(game)
@@ -47,9 +49,9 @@ def evaluate(
         raise Refusal(f"An agent's name must be text, not {quote(name)}.")
     agents = make_agents([agent, *_opponents(game, opponent)], game)
     names = [name or agents[0].name, *(rival.name for rival in agents[1:])]
-    valuer, solution = choose_valuer(game, agents, luck), _solution(game, agents) if regret else None
+    valuer, optimal = choose_valuer(game, agents, luck), _optimal_at_hand(game, agents) if regret else None
     with counting_games(f"evaluating {as_name(names[0])} in {game!r}", schedule.games) as progress:
-        result = judge(agents, names, schedule, valuer, progress, solution=solution)
+        result = judge(agents, names, schedule, valuer, progress, solution=optimal.solution if optimal else None)
     return _with_exact_figures(result, game, agents) if exact else result
 
 
@@ -70,7 +72,13 @@ def judge(
     for deals in match.play(progress):
         tally.add(deals)
         on_deals(deals)
+        if meter:
+            meter.add(deals)
     raw, (illegal, rivals_illegal) = tally.estimate(), match.illegal_actions
+    notes = []
+    if meter and (illegal or meter.failure):
+        why = f". {meter.failure}" if meter.failure else " for an agent that takes illegal actions."
+        meter, notes = None, [f"No regret is given{why}"]
     shares = [win_share(value, game.players) if game.players > 1 else None for value in (raw.mean, raw.low, raw.high)]
     return Result(
         **dict(raw),
@@ -95,8 +103,9 @@ def judge(
         illegal_actions=illegal,
         opponent_illegal_actions=rivals_illegal,
         exact=None,
-        regret=meter.summary() if meter and not illegal else None,
-        notes=["No regret is given for an agent that takes illegal actions."] if meter and illegal else [],
+        regret=meter.summary() if meter else None,
+        gap=meter.gap(tally) if meter and _meets_only_optimal(agents) else None,
+        notes=notes,
     )
 
 
@@ -138,22 +147,33 @@ def _optimal_among(agents: Sequence[Agent]) -> OptimalAgent | None:
     return next((agent for agent in agents if isinstance(agent, OptimalAgent)), None)
 
 
-def _solution(game: Game, agents: Sequence[Agent]) -> Solution | None:
-    if game.rules.secrets is not None:
+def _meets_only_optimal(agents: Sequence[Agent]) -> bool:
+    return all(isinstance(rival, OptimalAgent) for rival in agents[1:])
+
+
+def _optimal_at_hand(game: Game, agents: Sequence[Agent]) -> OptimalAgent | None:
+    """Return the optimal agent, if that is no long wait and its solution values actions."""
+    if game.rules.secrets is not None and not specialist_for(game).solver:
         return None
-    if optimal := _optimal_among(agents):
-        return optimal.solution
-    return solve(game) if solve_cost(game) is Cost.QUICK else None
+    optimal = _optimal_among(agents) or (optimal_agent(game) if solve_cost(game) is Cost.QUICK else None)
+    return optimal if optimal and optimal.solution.has_action_values else None
 
 
 def _with_exact_figures(result: Result, game: Game, agents: list[Agent]) -> Result:
     if not is_cheap(game):
         return result
     try:
-        returns = [returns_of(agents[-seat:] + agents[:-seat])[seat] for seat in range(game.players)]
-        exploitable = exploitability_of(agents[0]) if game.players == 2 else None
+        mean, exploitability = figures_of(agents)
+        exact = Exact(mean=mean, exploitability=exploitability)
+        gap = _gap(exact, game, agents)
     except Refusal as refusal:
         return Result.model_validate(dict(result) | {"notes": [*result.notes, f"No exact figures. {refusal}"]})
-    return Result.model_validate(
-        dict(result) | {"exact": Exact(mean=sum(returns) / game.players, exploitability=exploitable)}
-    )
+    return Result.model_validate(dict(result) | {"exact": exact, "gap": gap})
+
+
+def _gap(exact: Exact, game: Game, agents: list[Agent]) -> Gap | None:
+    if exact.exploitability is not None and is_built_on_secrets(game):
+        return Gap.exactly(exact.exploitability, "exploitability")
+    if not (optimal := _optimal_at_hand(game, agents)):
+        return None
+    return gap_from_return(exact.mean, optimal) if _meets_only_optimal(agents) else exact_gap(agents[0])

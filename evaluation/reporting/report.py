@@ -173,7 +173,8 @@ def _add_runs(chapter: Chapter, runs: dict[StoredRun, list[Checkpoint]], games: 
 
 
 def _suite_chart(suite: Suite) -> str:
-    bars = [(f"{score.match.game}: {score.match.agent}", score) for score in suite.scores[:_MOST_BARS]]
+    rows = zip(tables.suite_table(suite).rows, suite.scores[:_MOST_BARS], strict=False)
+    bars = [(f"{task}: {agent}", score) for (task, agent, *_), score in rows]
     return charts.intervals(bars, "score", [0, 1])
 
 

@@ -1,4 +1,4 @@
-"""What `evaluate`, `tournament` and `suite` return. `to_dict` gives each as the JSON that is stored."""
+"""What `evaluate`, `gap`, `tournament` and `suite` return. `to_dict` gives each as the JSON that is stored."""
 
 import platform
 from typing import Annotated, Literal, Self
@@ -10,7 +10,7 @@ from pydantic import Field, JsonValue, model_validator
 from ...envs.limits import MAX_PLAYERS
 from ...envs.support.formats import RESULT
 from ...envs.version import VERSION
-from ..fields import Count, Low, Name, Number, Record, Text
+from ..fields import Count, High, Low, Name, Number, Record, Text
 from ..statistics.intervals import Estimate
 
 MAX_AGENTS = 32  # in a tournament
@@ -24,6 +24,34 @@ _Cells = Annotated[list[Annotated[str, Field(pattern=f"^[0-{MAP_ACTIONS - 1}.]*$
 
 def versions() -> dict[str, str]:
     return {"kostky": VERSION, "numpy": np.__version__, "numba": numba.__version__, "python": platform.python_version()}
+
+
+class Shown(Record):
+    def _repr_html_(self) -> str:
+        """A notebook shows what the command line prints."""
+        from .tables import tables_of  # which imports this module
+
+        return "".join(table.as_html() for table in tables_of(self))
+
+
+class Gap(Estimate, Shown):
+    """How far an agent is from perfect play, in units of the return. It is infinite for a race that never ends."""
+
+    mean: High
+    low: High
+    method: Literal["exact", "regret", "exploitability"]
+    games: Count | None = None  # that were played, if it is sampled
+
+    @classmethod
+    def exactly(cls, gap: float, method: Literal["exact", "exploitability"]) -> Self:
+        gap = max(0.0, float(gap))  # rounding may put perfect play just below 0
+        return cls(mean=gap, low=gap, high=gap, method=method)
+
+    def __str__(self) -> str:
+        return ("{} ({} to {}, by regret)" if self.games else f"{{}} ({self.method})").format(*self.as_text())
+
+    def as_text(self) -> tuple[str, str, str]:
+        return f"{self.mean:.4g}", f"{self.low:.4g}", f"{self.high:.4g}"
 
 
 class Mistake(Record):
@@ -76,7 +104,7 @@ class Exact(Record):
     exploitability: Number | None
 
 
-class Result(Estimate):
+class Result(Estimate, Shown):
     """One agent's match. `mean`, `low` and `high` are its return over all seats, with luck left in."""
 
     format: Literal["kostky-result"] = "kostky-result"
@@ -103,6 +131,7 @@ class Result(Estimate):
     opponent_illegal_actions: Count
     exact: Exact | None
     regret: Regret | None
+    gap: Gap | None = None
     notes: Annotated[list[Text], Field(max_length=10)]
     versions: dict[Name, Name] = Field(default_factory=versions)
 
@@ -117,7 +146,7 @@ class Rating(Estimate):
     agent: Name
 
 
-class Tournament(Record):
+class Tournament(Shown):
     format: Literal["kostky-tournament"] = "kostky-tournament"
     format_version: int = RESULT.version
     ratings: Annotated[list[Rating], Field(max_length=MAX_AGENTS)]  # strongest first
@@ -131,13 +160,28 @@ class Score(Estimate):
     match: Result = Field(repr=False)
 
 
-class Suite(Record):
+class GapScore(Estimate):
+    """One agent in one task of protocol 2: the digits of perfection that it has reached."""
+
+    task: Name
+    game: Name
+    options: dict[Name, JsonValue] = Field(repr=False)
+    agent: Name
+    gap: Gap
+    random_gap: Gap = Field(repr=False)
+    versions: dict[Name, Name] = Field(default_factory=versions, repr=False)
+
+
+_SCORES = Field(min_length=1, max_length=100 * MAX_SEEDS)
+
+
+class Suite(Shown):
     format: Literal["kostky-suite"] = "kostky-suite"
     format_version: int = RESULT.version
     protocol: Count
-    mean: Number  # interquartile
-    low: Number | None  # these two need several agents for a game
+    mean: Number  # in protocol 1, interquartile
+    low: Number | None  # in protocol 1 these two need several agents for a game
     high: Number | None
-    missing: Annotated[list[Name], Field(max_length=100)]  # games of the protocol that were not entered
-    scores: Annotated[list[Score], Field(min_length=1, max_length=100 * MAX_SEEDS)]
-    baselines: Annotated[list[Result], Field(max_length=100, repr=False)]  # `random` in each game
+    missing: Annotated[list[Name], Field(max_length=100)]  # tasks of the protocol that were not entered
+    scores: Annotated[list[Score], _SCORES] | Annotated[list[GapScore], _SCORES]
+    baselines: Annotated[list[Result], Field(max_length=100, repr=False)]  # in protocol 1, `random` in each game

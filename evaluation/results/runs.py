@@ -2,23 +2,25 @@
 
 import csv
 import io
+import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from ...envs.catalog import environment_id, find_rules, reference
 from ...envs.game import Game, make_game
 from ...envs.support.errors import Refusal
 from ...envs.support.files import read_file, read_json
 from ...envs.support.formats import RUN
-from ..fields import Count, Number, Record
+from ..fields import Count, Name, Number, Record
 
 RUN_FILE, PROGRESS_FILE = "run.json", "progress.csv"
-MAX_FOLDER_ENTRIES = 100_000
-MAX_PROGRESS_BYTES = 2**22
+REPORTING_KEYS = ("gap", "gap_games", "keep_checkpoints")  # of a config; they change no agent
+MAX_FOLDER_ENTRIES = 100_000  # besides those in runs
+MAX_PROGRESS_BYTES = 2**24
 
 _MAX_RUN_BYTES = 2**20
 
@@ -26,23 +28,34 @@ _MAX_RUN_BYTES = 2**20
 class Checkpoint(Record):
     steps: Count
     strength: Number  # the mean return against the heuristic, or solo
+    cpu_seconds: Number | None = None
+    gap: Annotated[float, Field(ge=0)] | None = None
+    gap_method: Name | None = None
 
 
 class StoredRun(NamedTuple):
     folder: Path
     game: Game
-    recipe: str  # the config but for its seed, so equal for runs that differ only in that
+    recipe: str  # the config as JSON, but for its seed and what only reports
 
     def curve(self) -> list[Checkpoint]:
         path = self.folder / PROGRESS_FILE
-        content = read_file(path, "log", MAX_PROGRESS_BYTES)
         try:
-            rows = [Checkpoint.model_validate(row) for row in csv.DictReader(io.StringIO(content.decode()))]
-        except (ValidationError, UnicodeDecodeError, csv.Error):
+            rows = [Checkpoint.model_validate(row) for row in read_log(self.folder)]
+        except ValidationError:
             rows = []
         if not rows:
             raise Refusal(f"The log {path} is empty or damaged: it needs numbers in the columns steps and strength.")
         return rows
+
+
+def read_log(folder: Path) -> list[dict[str, str]]:
+    """Return the rows of progress.csv, or none if it is no table."""
+    content = read_file(folder / PROGRESS_FILE, "log", MAX_PROGRESS_BYTES)
+    try:
+        return list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"))))
+    except (UnicodeDecodeError, csv.Error):
+        return []
 
 
 def is_run(path: Path) -> bool:
@@ -65,18 +78,20 @@ def read_record(folder: Path) -> dict[str, Any]:
 
 def read_run(folder: Path) -> StoredRun:
     record = read_record(folder)
-    return StoredRun(folder, make_game(record["game"], **record["options"]), repr(record["config"] | {"seed": None}))
+    game = make_game(record["game"], **record["options"])
+    recipe = {key: value for key, value in record["config"].items() if key not in ("seed", *REPORTING_KEYS)}
+    return StoredRun(folder, game, json.dumps(recipe | {"options": game.options}, sort_keys=True))
 
 
 def runs_and_json_files(folder: Path) -> Iterator[Path]:
     """Walk a folder in the order of names, without entering runs, hidden folders or links."""
     entries = 0
     for root, folders, files in os.walk(folder):
-        if (entries := entries + len(folders) + len(files)) > MAX_FOLDER_ENTRIES:
-            raise Refusal(f"{folder} holds more than {MAX_FOLDER_ENTRIES:,} entries. Give a folder closer to the runs.")
         if RUN_FILE in files:
             folders.clear()
             yield Path(root)
+        elif (entries := entries + len(folders) + len(files)) > MAX_FOLDER_ENTRIES:
+            raise Refusal(f"{folder} holds more than {MAX_FOLDER_ENTRIES:,} entries. Give a folder closer to the runs.")
         else:
             folders[:] = sorted(name for name in folders if not name.startswith("."))
             yield from (Path(root, name) for name in sorted(files) if name.endswith(".json") and name[0] != ".")

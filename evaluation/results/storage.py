@@ -12,7 +12,7 @@ from ...envs.support.errors import Refusal, quote
 from ...envs.support.files import read_json, write_file
 from ...envs.support.formats import RESULT
 from ..statistics.intervals import Estimate
-from .records import Result, Suite, Tournament
+from .records import Gap, GapScore, Result, Score, Suite, Tournament
 
 Stored = Result | Tournament | Suite
 
@@ -60,9 +60,9 @@ def _as_csv(stored: Stored) -> str:
         ]
     elif isinstance(stored, Suite):
         whole = {"protocol": stored.protocol, "suite": stored.mean, "suite_low": stored.low, "suite_high": stored.high}
-        rows = [_row(s.match) | _ends("score", s) | {"reference": s.reference} | whole for s in stored.scores]
+        rows = [_score_row(score) | whole for score in stored.scores]
     else:
-        rows = [_row(stored)]
+        rows = [_row(stored) | _gap_columns("gap", stored.gap)]
     text = io.StringIO()
     writer = csv.DictWriter(text, list(rows[0]))
     writer.writeheader()
@@ -91,6 +91,18 @@ def _row(result: Result) -> dict[str, Any]:
         **fields("game_version format_version"),
         "versions": json.dumps(result.versions),
     }
+
+
+def _score_row(score: Score | GapScore) -> dict[str, Any]:
+    if isinstance(score, Score):
+        return _row(score.match) | _ends("score", score) | {"reference": score.reference}
+    about = {"task": score.task, "game": score.game, "agent": score.agent}
+    figures = _ends("score", score) | _gap_columns("gap", score.gap) | _gap_columns("random_gap", score.random_gap)
+    return about | figures | {"options": json.dumps(score.options), "versions": json.dumps(score.versions)}
+
+
+def _gap_columns(name: str, gap: Gap | None) -> dict[str, Any]:
+    return _ends(name, gap) | {f"{name}_method": gap and gap.method}
 
 
 def _ends(name: str, estimate: Estimate | None) -> dict[str, float | None]:

@@ -1,14 +1,17 @@
-"""Results as tables of text, which the terminal and the report both show."""
+"""Results as tables of text, which the terminal, a notebook and the report all show."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from html import escape
 from typing import NamedTuple
 
 from ...envs.support.errors import printable
 from ..statistics.intervals import Estimate
-from .records import Regret, Result, Suite, Tournament
+from ..statistics.tally import win_share
+from .records import Gap, GapScore, Regret, Result, Score, Shown, Suite, Tournament
 
 _NUMBERS = re.compile(r"([-+\d.,e%\n]|inf| to )*")
+_MISTAKES_SHOWN = 5
 
 
 class TextTable(NamedTuple):
@@ -21,6 +24,30 @@ class TextTable(NamedTuple):
         return [
             index for index, cells in enumerate(zip(*self.rows, strict=True)) if all(map(_NUMBERS.fullmatch, cells))
         ]
+
+    def as_html(self) -> str:
+        def row(tag: str, cells: Sequence[str]) -> str:
+            sides = ["right" if column in numeric else "left" for column in range(len(cells))]
+            pairs = zip(sides, map(escape, cells), strict=True)
+            return "".join(["<tr>", *(f'<{tag} style="text-align: {s}">{cell}</{tag}>' for s, cell in pairs), "</tr>"])
+
+        numeric = self.numeric_columns()
+        return (  # the classes keep a notebook from reading dollars as formulas
+            f'<div class="tex2jax_ignore mathjax_ignore"><p><strong>{escape(self.title)}</strong></p><table>'
+            f"<thead>{row('th', self.header)}</thead><tbody>{''.join(row('td', cells) for cells in self.rows)}</tbody>"
+            f'</table><p style="white-space: pre-line">{escape(self.note)}</p></div>'
+        )
+
+
+def tables_of(shown: Shown) -> list[TextTable]:
+    if isinstance(shown, Result):
+        return [table for table in (returns_table(shown), mistakes_table(shown, _MISTAKES_SHOWN)) if table.rows]
+    if isinstance(shown, Tournament):
+        return [ratings_table(shown), matches_table(shown.matches)]
+    if isinstance(shown, Suite):
+        return [suite_table(shown)]
+    assert isinstance(shown, Gap)
+    return [TextTable("Gap to perfect play", ("gap", "95% interval", "method"), [(*_gap_cells(shown), shown.method)])]
 
 
 def rivals(result: Result) -> str:
@@ -37,14 +64,15 @@ def setting(result: Result) -> str:
 
 
 def returns_table(result: Result) -> TextTable:
-    rows = [("Return", *_cells(result))]
-    if result.adjusted:
-        rows.append(("Return, luck taken out", *_cells(result.adjusted)))
-    if result.exact:
-        rows.append(("Return, exactly", f"{result.exact.mean:z.6f}", ""))
-    if result.win_share is not None:
-        interval = f"{result.win_share_low or 0:.2%} to {result.win_share_high or 0:.2%}"
-        rows.append(("Win share", f"{result.win_share:.2%}", interval))
+    """The best figure leads, and only that is given as a share of wins too."""
+    returns = _returns(result)
+    rows = [(f"Return, {how}", *(_cells(ends) if ends else (f"{mean:z.6f}", ""))) for how, mean, ends in returns]
+    if result.gap:
+        rows.insert(1, (f"Gap to perfect play ({result.gap.method})", *_gap_cells(result.gap)))
+    if result.opponents:
+        how, mean, ends = returns[0]
+        interval = f"{_share(result, ends.low):.2%} to {_share(result, ends.high):.2%}" if ends else ""
+        rows.insert(1, (f"Win share, {how}", f"{_share(result, mean):.2%}", interval))
     if result.opponents:
         rows += [(f"Return in seat {seat}", *_cells(estimate)) for seat, estimate in enumerate(result.by_seat)]
     title = f"{pairing(result)} in {result.game} ({setting(result)}): {result.games:,} games, seed {result.seed}"
@@ -76,16 +104,29 @@ def matches_table(results: Sequence[Result]) -> TextTable:
 
 
 def suite_table(suite: Suite) -> TextTable:
-    rows = [(s.match.game, s.match.agent, *_cells(s), s.reference, f"{s.match.truncated:,}") for s in suite.scores]
-    overall = f"Interquartile mean: {suite.mean:z.3f}"
+    rows = [_score_cells(score) for score in suite.scores]
+    by_gap = isinstance(suite.scores[0], GapScore)
+    note = f"{'Mean' if by_gap else 'Interquartile mean'}: {suite.mean:z.3f}"
     if suite.low is None or suite.high is None:
-        note = f"{overall}. An interval needs several agents a game, one for each training seed."
+        note += ". An interval needs several agents a game, one for each training seed."
     else:
-        note = f"{overall} (95% interval {suite.low:z.3f} to {suite.high:z.3f})."
+        note += f" (95% interval {suite.low:z.3f} to {suite.high:z.3f})."
+        if len({row[0] for row in rows}) == len(rows):
+            note += " With one agent a task, that covers the sampling but not training's seeds."
     if suite.missing:
         note += f"\nThis is not the whole suite, which also has {', '.join(suite.missing)}."
-    header = ("game", "agent", "score", "95% interval", "1 is", "truncated")
-    return TextTable(f"Suite, protocol {suite.protocol}: 0 is random", header, rows, note)
+    if by_gap:
+        header = ("task", "agent", "score", "95% interval", "gap")
+        return TextTable(f"Suite, protocol {suite.protocol}: digits of perfection, from 0 to 4", header, rows, note)
+    columns = ("game", "agent", "score", "95% interval", "1 is", "truncated")
+    return TextTable(f"Suite, protocol {suite.protocol}: 0 is random", columns, rows, note)
+
+
+def _score_cells(score: Score | GapScore) -> tuple[str, ...]:
+    if isinstance(score, Score):
+        return score.match.game, score.match.agent, *_cells(score), score.reference, f"{score.match.truncated:,}"
+    interval = f"{score.low:.2f} to {score.high:.2f}" if score.gap.games or score.random_gap.games else ""
+    return score.task, score.agent, f"{score.mean:.2f}", interval, f"{score.gap.mean:.3g}"
 
 
 def overview_table(results: Sequence[Result]) -> TextTable:
@@ -94,10 +135,11 @@ def overview_table(results: Sequence[Result]) -> TextTable:
         "agent": lambda r: r.agent,
         "against": rivals,
         "games": lambda r: f"{r.games:,}",
-        "return": lambda r: "{}\n{}".format(*_cells(r)),
-        "luck taken out": lambda r: r.adjusted and "{}\n{}".format(*_cells(r.adjusted)),
         "exactly": lambda r: r.exact and f"{r.exact.mean:z.5f}",
-        "win share": lambda r: r.win_share is not None and f"{r.win_share:.1%}",
+        "luck taken out": lambda r: r.adjusted and "{}\n{}".format(*_cells(r.adjusted)),
+        "return": lambda r: "{}\n{}".format(*_cells(r)),
+        "win share": lambda r: r.opponents and f"{_share(r, _returns(r)[0][1]):.2%}",
+        "gap": lambda r: r.gap and "\n".join(filter(None, _gap_cells(r.gap))),
         "saving": lambda r: r.saving and f"{r.saving:,.1f}",
         "regret a game": lambda r: r.regret and f"{r.regret.per_game:.3g}",
         "exploitability": lambda r: r.exact and r.exact.exploitability is not None and f"{r.exact.exploitability:z.5f}",
@@ -138,6 +180,21 @@ def _assignments(values: Mapping[str, object]) -> str:
 def _cells(estimate: Estimate) -> tuple[str, str]:
     mean, low, high = estimate.as_text()
     return mean, f"{low} to {high}"
+
+
+def _gap_cells(gap: Gap) -> tuple[str, str]:
+    return _cells(gap) if gap.games else (gap.as_text()[0], "")
+
+
+def _returns(result: Result) -> list[tuple[str, float, Estimate | None]]:
+    """Return how each figure for the return was found, its mean and its interval. The best comes first."""
+    sampled = [("luck taken out", result.adjusted), ("as played", result)]
+    exact = [("exactly", result.exact.mean, None)] if result.exact else []
+    return [*exact, *((how, estimate.mean, estimate) for how, estimate in sampled if estimate)]
+
+
+def _share(result: Result, mean: float) -> float:
+    return win_share(mean, len(result.opponents) + 1)
 
 
 def _remarks(result: Result) -> list[str]:

@@ -81,6 +81,12 @@ class Tally:
     def truncated(self) -> int:
         return self.games - self._all_finished.size
 
+    @property
+    def reach(self) -> float:
+        """The span of the returns: one mistake can turn the best into the worst."""
+        floor, ceiling = self._plausible_limits()
+        return ceiling - floor
+
     def estimate(self) -> Estimate:
         return self._estimate(self._deals, self._all_finished)
 
@@ -92,10 +98,9 @@ class Tally:
 
     def adjusted(self, error_bound: float) -> Estimate:
         """Return the estimate with luck taken out, given how far the values behind it may be off."""
-        mean, (floor, ceiling) = self.estimate().mean - self._luck / self.games, self._plausible_limits()
-        reach = ceiling - floor  # one mistake can turn the best return into the worst, and no luck offsets that
-        low = self._adjusted_deals.worst.lower_bound(mean - reach) - error_bound
-        high = self._adjusted_deals.best.upper_bound(mean + reach) + error_bound
+        mean = self.estimate().mean - self._luck / self.games
+        low = self._adjusted_deals.worst.lower_bound(mean - self.reach) - error_bound
+        high = self._adjusted_deals.best.upper_bound(mean + self.reach) + error_bound
         mean, low, high = np.clip([mean, low, high], *self._limits()).tolist()
         return Estimate(mean=mean, low=low, high=high)
 

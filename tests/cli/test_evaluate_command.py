@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 
 import pytest
 from support import run_cli
@@ -21,6 +22,18 @@ def test_the_terminal_shows_every_part():
     for part in ("random against heuristic", "luck taken out", "exactly", "Win share", "seat 1", "Saving", "Regret"):
         assert part in text
     assert "Truncated games: 0" in text and "Worst mistakes" in text
+
+
+def test_the_best_figure_leads():
+    arguments = ("evaluate", "jednicka", "random", "--opponent", "optimal", *SHORT)
+    exact = json.loads(run_cli(*arguments, "--json").out)["exact"]["mean"]
+    assert re.findall(r"[\d.]+%", run_cli(*arguments).out)[1:] == [f"{(1 + exact) / 2:.2%}"]  # after the heading's 95%
+    for flags, first in [
+        ((), "exactly"),
+        (("--no-exact",), "luck taken out"),
+        (("--no-exact", "--no-luck"), "as played"),
+    ]:
+        assert run_cli(*arguments, *flags).out.split("Return, ")[1].startswith(first)
 
 
 def test_opponents_may_be_repeated():

@@ -2,21 +2,27 @@ import json
 
 import numpy as np
 import pytest
-from scipy import stats
 from support import run_cli
 
 import kostky
 from kostky.evaluation import suite as protocol
-from kostky.evaluation.suite import entries_from_text, interquartile_mean
+from kostky.evaluation.results.storage import load
+from kostky.evaluation.suite import Task, entries_from_text
+
+DUEL = kostky.make_game("machacek", target=1)
 
 
 @pytest.fixture
 def short_games(monkeypatch):
-    monkeypatch.setattr(protocol, "GAMES", {"jednicka": {"target": 20}, "machacek": {"target": 1}})
+    pig, duel = {"jednicka": Task("jednicka", {"target": 20})}, Task("machacek", {"target": 1})
+    second = {"jednicka": Task("jednicka", {"target": 30}), "machacek": Task("machacek", {}), "machacek_duel": duel}
+    monkeypatch.setattr(protocol, "TASKS", {1: pig | {"machacek": duel}, 2: second})
 
 
-def test_the_protocol_has_every_game_with_real_decisions():
-    assert set(protocol.GAMES) == {name for name in kostky.list_games() if kostky.make_game(name).rules.has_decisions}
+@pytest.mark.parametrize("tasks", protocol.TASKS.values())
+def test_a_protocol_has_every_game_with_real_decisions(tasks):
+    games = {name for name in kostky.list_games() if kostky.make_game(name).rules.has_decisions}
+    assert {task.game.name for task in tasks.values()} == games <= tasks.keys()
 
 
 def test_a_score_runs_from_random_to_optimal(short_games):
@@ -55,19 +61,35 @@ def test_runs_are_entered_for_their_own_games(tmp_path):
     }
 
 
-def test_the_interquartile_mean_trims_a_quarter_at_each_end():
-    scores = np.random.default_rng(0).normal(size=(4, 5))
-    assert interquartile_mean(list(scores))[0] == pytest.approx(stats.trim_mean(scores.ravel(), 0.25))
+def test_protocol_2_counts_digits_of_perfection(short_games):
+    scored = kostky.suite({"jednicka": ["random", "heuristic", "optimal"], DUEL: "heuristic"}, protocol=2)
+    game = kostky.make_game("jednicka", target=30)
+    losses = [kostky.evaluate(game, agent, "optimal", games=2).exact.mean for agent in ("random", "heuristic")]
+    expected = [0, np.log10(losses[0] / losses[1]), 4, np.log10(0.9414 / 0.1638)]
+    assert [score.mean for score in scored.scores] == pytest.approx(expected, abs=1e-3)
+    assert scored.mean == pytest.approx((np.mean(expected[:3]) + expected[3]) / 2, abs=1e-3)
+    assert 0 <= scored.low < scored.mean < scored.high <= 4 and scored.missing == ["machacek"]
+    assert "machacek_duel" in scored._repr_html_()
 
 
-def test_a_game_weighs_the_same_however_many_seeds_it_has():
-    assert interquartile_mean([np.zeros(9), np.ones(1)])[0] == pytest.approx(0.5)
+def test_protocol_2_gives_the_heuristic_its_published_scores():
+    scored = kostky.suite({"machacek": "heuristic"}, protocol=2)
+    assert (scored.mean, scored.scores[0].gap.method) == (pytest.approx(0.057, abs=1e-3), "exploitability")
 
 
-def test_the_bootstrap_resamples_seeds_and_never_games():
-    assert interquartile_mean([np.full(3, 0.2), np.full(3, 0.8)]) == pytest.approx((0.5, 0.5, 0.5))
-    assert interquartile_mean([np.array([0.0, 0.2]), np.full(2, 0.8)])[1:] == pytest.approx((0.4, 0.5))
-    assert interquartile_mean([np.array([0.2]), np.array([0.8])])[1:] == (None, None)
+def test_protocol_2_is_stored_and_read_back(short_games, tmp_path):
+    files = ["--out", tmp_path / "suite.json", "--out", tmp_path / "suite.csv"]
+    output = run_cli("evaluate", "suite", "machacek_duel=heuristic", "--protocol", 2, *files)
+    assert "digits of perfection" in output.out and "not training's seeds" in output.out
+    assert load(tmp_path / "suite.json") == kostky.suite({"machacek_duel": "heuristic"}, protocol=2)
+    assert (tmp_path / "suite.csv").read_text().splitlines()[1].startswith("machacek_duel,machacek,heuristic,0.759")
+    assert "from 1 to 2" in run_cli("evaluate", "suite", "random", "--protocol", 3).err
+    assert "belongs to the suite" in run_cli("evaluate", "jednicka", "random", "--protocol", 2).err
+
+
+def test_a_run_is_entered_for_the_task_with_its_options(tmp_path):
+    (tmp_path / "run.json").write_text('{"format": 1, "game": "machacek", "options": {"target": 1}, "config": {}}')
+    assert entries_from_text([str(tmp_path)], protocol=2) == {"machacek_duel": [str(tmp_path)]}
 
 
 @pytest.mark.parametrize(
