@@ -6,7 +6,7 @@ import sys
 from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -106,10 +106,10 @@ def _tell(text: str) -> None:
 
 
 def _tell_ending(sweep: "Sweep", folder: Path) -> None:
-    from ..training.progress import strength
+    from ..training.progress import standing
 
     last = sweep.finished.get(folder)
-    news = f"strength {strength(last)}" if last else f"failed. {sweep.errors[folder]}"
+    news = standing(last) if last else f"failed. {sweep.errors[folder]}"
     count = len(sweep.finished) + len(sweep.errors)
     _tell(f"{count:,} of {len(sweep.trials):,}, {folder.relative_to(sweep.folder)}: {news}")
 
@@ -123,12 +123,14 @@ def _summarise(sweep: "Sweep") -> None:
     settings: dict[Path, list[Trial]] = {}
     for trial in sweep.trials:
         settings.setdefault(trial.run.folder.parent, []).append(trial)
-    rows = []
+    rows, has_gaps = [], any(last.gap for last in sweep.finished.values())
     for trials in settings.values():
-        found = [last.strength for trial in trials if (last := sweep.finished.get(trial.run.folder))]
+        lasts = [last for trial in trials if (last := sweep.finished.get(trial.run.folder))]
+        found, gaps = [last.measurement.strength for last in lasts], [last.gap.mean for last in lasts if last.gap]
         figures = [f"{pick(found):z.3f}" if found else "" for pick in (fmean, min, max)]
+        figures += [f"{median(gaps):.3g}" if gaps else ""] * has_gaps
         name, varied, _ = trials[0]
         rows.append((as_name(name), printable(describe(varied)), f"{len(found)} of {len(trials)}", *figures))
-    header = ("config", "setting", "seeds", "mean", "lowest", "highest")
+    header = ("config", "setting", "seeds", "mean", "lowest", "highest", *["median gap"] * has_gaps)
     note = printable(f"To score them: kostky report {shlex.quote(str(sweep.folder))}") if sweep.finished else ""
     show(TextTable("Strength of the finished runs", header, rows, note))

@@ -1,13 +1,13 @@
 """kostky train"""
 
-import math
 import shlex
+import traceback
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ..envs.support.errors import printable
+from ..envs.support.errors import Refusal, printable
 from ._shared import AsJson, err, parse_settings, print_json
 
 Source = Annotated[
@@ -42,10 +42,12 @@ def command(
       kostky train jednicka --out runs/pig
       kostky train jednicka --set target=50 --set steps=1e6 --seed 1
       kostky train mezi_kozy --set algorithm=dqn
+      kostky train jednicka --set gap=true
       kostky train my_config.yaml
+      kostky --import my_module train jednicka --set algorithm=mine
       kostky train --resume runs/pig
     """
-    from ..training.progress import strength
+    from ..training.progress import standing
     from ..training.train import carry_out, plan_run
 
     run = plan_run(config, seed=seed, out=out, overrides=parse_settings(settings), resume=resume)
@@ -57,15 +59,29 @@ def command(
         if (run.folder / "run.json").exists():
             err.print(f"Stopped. To carry on: kostky train --resume {folder}", soft_wrap=True)
         raise typer.Exit(130) from None
+    except Exception as error:
+        if isinstance(error, Refusal) or not run.config.by.is_users:
+            raise
+        err.print(printable(traceback.format_exc()), soft_wrap=True)  # even for an OSError, which `main` would shorten
+        err.print(
+            f"{run.config.algorithm} failed. Its {len(run.history):,} checkpoint(s) stay in {folder}", soft_wrap=True
+        )
+        raise typer.Exit(1) from None
 
-    last = run.measurements[-1]
+    last = run.history[-1]
     if as_json:
-        figures = {name: value if math.isfinite(value) else None for name, value in last._asdict().items()}
-        print_json({"format": 1, "folder": str(run.folder), "game": game.name, "options": game.options, **figures})
+        print_json(
+            {"format": 1, "folder": str(run.folder), "game": game.name, "options": game.options, **last.as_json()}
+        )
         return
     chosen = game.settings.model_dump(mode="json", exclude_defaults=True)
     options = "".join(
         f" --set {shlex.quote(name + '=' + str(value).replace(' ', ''))}" for name, value in chosen.items()
     )
-    print(f"Strength {strength(last)} after {last.steps:,} steps and {last.seconds:,.0f} s.")
-    print(f"To score it: kostky evaluate {run.config.resolved()['game']} {folder}{options}")
+    print(
+        f"{standing(last).capitalize()} after {last.measurement.steps:,} steps and {last.measurement.seconds:,.0f} s."
+    )
+    if last.is_stored:
+        print(f"To score it: kostky evaluate {run.config.resolved()['game']} {folder}{options}")
+    else:
+        print(f"No file can hold this agent, so only its measurements stay. To draw them: kostky report {folder}")

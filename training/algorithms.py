@@ -2,10 +2,11 @@
 
 import importlib
 import re
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ..agents.agent import Agent
-from ..envs.support.errors import needs_extra, one_of
+from ..envs.support.errors import Refusal, needs_extra, unknown
 from .learners.equilibrium.settings import EquilibriumSettings
 from .learners.learner import Learner
 from .learners.lookahead.settings import LookaheadSettings
@@ -18,9 +19,13 @@ from .settings import AlgorithmSettings
 class Algorithm(NamedTuple):
     section: str  # the key of a config that holds its settings
     settings: type[AlgorithmSettings]
-    learner: str  # module:class in learners/, imported only when it is to run
+    learner: str | Callable[[Any], object]  # module:class in learners/, imported only to run; or a user's function
     needs_torch: bool = True  # and the rest of the extra `train`
     meets_opponent: bool = False  # its learner also takes the config's opponent, as an agent
+
+    @property
+    def is_users(self) -> bool:
+        return callable(self.learner)
 
 
 ALGORITHMS = {
@@ -47,13 +52,19 @@ def sections() -> dict[str, type[AlgorithmSettings]]:
 
 def find_algorithm(name: Any) -> str:
     """Also take SB3's spelling, such as MaskablePPO."""
-    spellings = {known.replace("_", ""): known for known in ALGORITHMS}
-    return one_of("algorithm", spellings.get(re.sub("[-_ ]", "", str(name).lower()), name), ALGORITHMS)
+    spellings = {spelling(known): known for known in ALGORITHMS} | {known: known for known in ALGORITHMS}
+    if found := spellings.get(str(name)) or spellings.get(spelling(str(name))):
+        return found
+    raise Refusal(f"{unknown('algorithm', name, ALGORITHMS)} For one of your own, give --import MODULE first.")
+
+
+def spelling(name: str) -> str:
+    return re.sub("[-_ ]", "", name.lower())
 
 
 def make_learner(config: Any, opponent: Agent | None = None) -> Learner:
     algorithm = ALGORITHMS[config.algorithm]
-    module, name = algorithm.learner.split(":")
+    module, name = str(algorithm.learner).split(":")
     with needs_extra("train"):
         kind = getattr(importlib.import_module(f".learners.{module}", __package__), name)
     learner: Learner = kind(config, opponent) if algorithm.meets_opponent else kind(config)

@@ -2,25 +2,29 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import yaml
-from pydantic import BaseModel, ConfigDict, ValidationError, create_model, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model, field_validator, model_validator
 
 from ..envs.catalog import find_rules, list_games, reference
 from ..envs.game import Game
 from ..envs.limits import MAX_STEPS, MAX_THREADS
-from ..envs.support.errors import Refusal, one_of, quote, unknown
+from ..envs.support.errors import Refusal, quote, unknown
 from ..envs.support.formats import CONFIG
-from .algorithms import ALGORITHMS, find_algorithm, sections
+from .algorithms import ALGORITHMS, Algorithm, find_algorithm, sections
+from .history import MAX_CHECKPOINTS
 from .learners.sb3.settings import SelfPlay
+from .rl_zoo import unknown_key
 from .settings import AlgorithmSettings, LearnerSettings, Section, setting
 from .yaml_file import read_yaml
 
 CONFIGS = Path(__file__).parents[1] / "configs"
+_SINCE_THE_FIRST_RELEASE = ("init", "gap", "gap_games", "keep_checkpoints")  # stored only where they are set
 
 
 class Config(Section):
@@ -33,15 +37,21 @@ class Config(Section):
     options: dict[str, Any] = setting({}, "The game's options.")
     algorithm: str = setting("maskable_ppo", f"One of {', '.join(ALGORITHMS)}.")
     seed: int = setting(0, "Decides the dice, the first weights and all else.", 0, 2**63 - 1)
-    opponent: str = setting("heuristic", "heuristic or random. It plays the episodes that self-play leaves.")
+    opponent: str | list[str] | dict[str, Annotated[float, Field(ge=0)]] = setting(
+        "heuristic", "It plays the episodes that self-play leaves. A list, or agents with weights, is a mixture."
+    )
+    init: str | None = setting(None, "A saved agent to start from.")
     self_play: SelfPlay = SelfPlay()
     greedy: bool | None = setting(
         None, "The agent plays its likeliest action. By default, unless the game has secrets."
     )
     reward: Literal["outcome", "lead"] = setting("outcome", "As in the environments.")
     max_steps: int = setting(10_000, "As in the environments.", 1, MAX_STEPS)
-    checkpoints: int = setting(20, "How often the run is measured and saved.", 1, 10_000)
+    checkpoints: int = setting(20, "How often the run is measured and saved.", 1, MAX_CHECKPOINTS)
+    keep_checkpoints: bool = setting(False, "Keep the agent of every checkpoint.")
     strength_games: int = setting(4000, "Games in each measurement.", 2, 1_000_000)
+    gap: bool = setting(False, "Also measure each checkpoint's gap to perfect play. It only reports.")
+    gap_games: int = setting(1000, "Games in that measurement, where it cannot be exact.", 2, 1_000_000)
     threads: int = setting(1, "Threads of torch. Another number gives another agent.", 1, MAX_THREADS)
 
     @classmethod
@@ -53,17 +63,22 @@ class Config(Section):
         return Game(find_rules(self.game), self.options)
 
     @property
+    def by(self) -> Algorithm:
+        return ALGORITHMS[self.algorithm]
+
+    @property
     def settings(self) -> Any:
         """The section of the chosen algorithm."""
-        return getattr(self, ALGORITHMS[self.algorithm].section)
+        return (self.model_extra or {})[self.by.section]
 
     @property
     def plays_greedily(self) -> bool:
         return self.played.rules.secrets is None if self.greedy is None else self.greedy
 
     def resolved(self) -> dict[str, Any]:
-        """Return all that decides a run, defaults included, as plain values."""
-        unused = sections().keys() - {ALGORITHMS[self.algorithm].section}
+        """Return all that decides a run, its defaults included, as plain values."""
+        unused = {*sections(), *(self.model_extra or ())} - {self.by.section}
+        unused |= {key for key in _SINCE_THE_FIRST_RELEASE if getattr(self, key) == Config.model_fields[key].default}
         game = {"game": reference(self.played.rules), "options": self.played.options, "greedy": self.plays_greedily}
         return self.model_dump(mode="json", exclude=unused | {"options"}) | game
 
@@ -76,8 +91,13 @@ class Config(Section):
     def _with_sections(cls, values: Any) -> Any:
         if not isinstance(values, Mapping):
             return values
-        given = {name: values.get(name) for name in sections()}
-        return {**values, **dict(_model_of(tuple(sections().items())).model_validate(given))}
+        chosen = _chosen(values).section  # another of the user's may have settings without defaults
+        idle = {each.section for each in ALGORITHMS.values() if each.is_users} - {chosen, *values}
+        kinds = {name: kind for name, kind in sections().items() if name not in idle}
+        checked = _model_of(tuple(kinds.items())).model_validate(
+            {name: {} if values.get(name) is None else values[name] for name in kinds}
+        )
+        return {**values, **dict(zip(kinds, dict(checked).values(), strict=True))}
 
     @field_validator("options", mode="before")
     @classmethod
@@ -89,25 +109,45 @@ class Config(Section):
     def _known_algorithm(cls, name: str) -> str:
         return find_algorithm(name)
 
-    @field_validator("opponent")
+    @field_validator("opponent", mode="wrap")
     @classmethod
-    def _no_solver(cls, name: str) -> str:
-        if name in ("optimal", "expert", "expert_v1"):
-            raise Refusal(f"An agent learns from play, and {name} only scores it. Choose from: heuristic, random.")
-        return one_of("opponent", name, ["heuristic", "random"])
+    def _agent_or_mixture(cls, given: Any, check: Callable[[Any], Any]) -> Any:
+        with suppress(ValidationError):
+            if given:
+                return check(given)
+        raise Refusal(
+            f"It must be an agent, a list of agents, or agents with weights of at least 0, not {quote(given)}."
+        )
 
     @model_validator(mode="after")
     def _fits_the_game(self) -> Self:
         if self.played.players == 1 and self.reward == "lead":
             raise Refusal("reward: lead needs rivals. A solo game takes reward: outcome.")
+        if self.opponent not in ("heuristic", "random"):  # those two may stay in a config that has no use for them
+            self._check_opponent_plays()
         self.settings.check(self.played)
         return self
+
+    def _check_opponent_plays(self) -> None:
+        if self.played.players == 1:
+            raise Refusal("A solo game takes no opponent.")
+        if not self.by.meets_opponent:
+            others = ", ".join(name for name, algorithm in ALGORITHMS.items() if algorithm.meets_opponent)
+            raise Refusal(
+                f"{self.algorithm} plays only itself. To meet an opponent, set algorithm to one of: {others}."
+            )
+        if not self.by.is_users and self.self_play.latest + self.self_play.snapshots > 1 - 1e-9:
+            raise Refusal("self_play leaves the opponent no episodes. Lower self_play.latest or self_play.snapshots.")
+
+
+def _chosen(values: Mapping[str, Any]) -> Algorithm:
+    return ALGORITHMS[find_algorithm(values.get("algorithm", Config.model_fields["algorithm"].default))]
 
 
 @cache
 def _model_of(kinds: tuple[tuple[str, type[AlgorithmSettings]], ...]) -> type[BaseModel]:
     """Return a model of the algorithms' sections, so that pydantic names a fault by its whole path."""
-    fields: dict[str, Any] = {name: (kind, ...) for name, kind in kinds}
+    fields: dict[str, Any] = {f"section{n}": (kind, Field(alias=name)) for n, (name, kind) in enumerate(kinds)}
     return create_model("Sections", **fields)
 
 
@@ -143,10 +183,11 @@ def validated(values: Mapping[str, Any], where: str) -> Config:
 
 
 def flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Turn nested sections into keys like ppo.steps."""
+    """Turn nested sections into keys like ppo.steps. A mixture's weights are no section."""
     flat: dict[str, Any] = {}
     for key, value in values.items():
-        flat |= flattened(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": value}
+        is_section = isinstance(value, Mapping) and (prefix or key != "opponent")
+        flat |= flattened(value, f"{prefix}{key}.") if is_section else {f"{prefix}{key}": value}
     return flat
 
 
@@ -200,13 +241,15 @@ def _with(values: Mapping[str, Any], path: str, value: Any, key: str) -> dict[st
 
 
 def _section_of(key: str, values: Mapping[str, Any]) -> str:
-    chosen = ALGORITHMS[find_algorithm(values.get("algorithm", Config.model_fields["algorithm"].default))]
+    chosen = _chosen(values)
     keys = {chosen.section: chosen.settings.model_fields, "self_play": SelfPlay.model_fields}
     keys["options"] = find_rules(values.get("game", "")).options.model_fields
     for section, names in keys.items():
         if key in names:
             return section
-    raise unknown("setting", key, [*Config.known_keys(), *(name for names in keys.values() for name in names)])
+    raise unknown_key(
+        "setting", key, None, [*Config.known_keys(), *(name for names in keys.values() for name in names)]
+    )
 
 
 def fault(invalid: ValidationError) -> str:

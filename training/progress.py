@@ -1,6 +1,8 @@
 """Showing how a run is getting on: a bar or lines on stderr."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from typing import Self
 
@@ -8,16 +10,27 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from ..evaluation.statistics.intervals import Estimate
-from .run import Measurement, Run
+from .history import Entry
+from .run import Run
 
 
 class Clock:
-    """The time that a run has taken, earlier sittings included."""
+    """The time that a run has taken."""
 
-    def __init__(self, run: Run) -> None:
-        last = run.measurements[-1] if run.measurements else None
-        self._wall_start = time.perf_counter() - (last.seconds if last else 0)
-        self._cpu_start = time.process_time() - (last.cpu_seconds if last else 0)
+    def __init__(self) -> None:
+        self._wall_start, self._cpu_start = time.perf_counter(), time.process_time()
+
+    def carry_on_from(self, run: Run) -> None:
+        """Add the time of earlier sittings."""
+        if run.history:
+            self._wall_start -= run.history[-1].measurement.seconds
+            self._cpu_start -= run.history[-1].measurement.cpu_seconds
+
+    @contextmanager
+    def stopped(self) -> Iterator[None]:
+        seconds, cpu_seconds = self.seconds(), self.cpu_seconds()
+        yield
+        self._wall_start, self._cpu_start = time.perf_counter() - seconds, time.process_time() - cpu_seconds
 
     def seconds(self) -> float:
         return time.perf_counter() - self._wall_start
@@ -56,10 +69,11 @@ class Display:
 
     def _status(self, steps: int) -> str:
         speed = steps / self._clock.seconds()
-        left = timedelta(seconds=round(max(self._total - steps, 0) / speed))
-        status = f"{speed:,.0f} steps/s, {left} left"
-        return f"{status}, strength {strength(self._run.measurements[-1])}" if self._run.measurements else status
+        left = f", {timedelta(seconds=round(max(self._total - steps, 0) / speed))} left" if speed else ""
+        return f"{speed:,.0f} steps/s{left}" + (f", {standing(self._run.history[-1])}" if self._run.history else "")
 
 
-def strength(measurement: Measurement) -> Estimate:
-    return Estimate(mean=measurement.strength, low=measurement.strength_low, high=measurement.strength_high)
+def standing(entry: Entry) -> str:
+    last = entry.measurement
+    strength = Estimate(mean=last.strength, low=last.strength_low, high=last.strength_high)
+    return f"strength {strength}" + (f", gap {entry.gap}" if entry.gap else "")

@@ -1,62 +1,59 @@
 """A run folder: what is in it, and who may write to it."""
 
-import csv
 import importlib.metadata
-import io
 import json
 import platform
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from filelock import FileLock, Timeout
-
-from ..agents.learned.agent_file import BEST, LAST, load_agent, save_agent
-from ..agents.learned.network import LearnedAgent
-from ..agents.learned.tensor_file import TensorFormat
-from ..envs.catalog import find_rules
-from ..envs.support import formats
+from ..agents.agent import Agent
+from ..agents.learned.agent_file import load_agent
+from ..envs.support import files, formats
 from ..envs.support.errors import Refusal, quote
-from ..envs.support.files import read_file, write_file
+from ..envs.support.files import write_file
 from ..envs.version import VERSION
-from ..evaluation.results.runs import PROGRESS_FILE, RUN_FILE, is_run, read_record
+from ..evaluation.results.records import Gap
+from ..evaluation.results.runs import RUN_FILE, is_run, read_record
 from .config import Config, flattened, validated
-from .learners.learner import Learner
+from .history import History, Measurement
 
-CHECKPOINT = TensorFormat(formats.CHECKPOINT, max_bytes=2**31)
 CHECKPOINT_FILE = "checkpoint.safetensors"
+KEPT_FOLDER = "checkpoints"
 
 _LOCK_FILE = ".lock"
 _SCRATCH = re.compile(r"\.[0-9a-f]{32}\.\w+")  # what a kill leaves of an atomic write
 _LIBRARIES = ("numpy", "numba", "gymnasium", "torch", "stable-baselines3", "sb3-contrib", "jax")
 
 
-class Measurement(NamedTuple):
-    """A row of progress.csv."""
-
-    steps: int
-    seconds: float
-    strength: float  # the mean return against the heuristic, or solo
-    strength_low: float
-    strength_high: float
-    cpu_seconds: float
-
-
 class Run:
     """What `train` returns. `agent` is the last agent, and `folder` holds everything else."""
 
-    def __init__(self, folder: Path, config: Config) -> None:
+    def __init__(self, folder: Path, config: Config, objects: dict[str, Any] | None = None) -> None:
         self.folder = folder
         self.config = config
         self.game = config.played
-        self.measurements: list[Measurement] = []
+        self.history = History()
+        self.objects = objects or {}  # agents that the config names, but cannot hold
+        self.live_agent: Agent | None = None  # the last one, if no file can hold it
+
+    @property
+    def measurements(self) -> list[Measurement]:
+        return [entry.measurement for entry in self.history]
+
+    @property
+    def gaps(self) -> list[Gap]:
+        """One for each checkpoint, if the config has `gap: true`."""
+        return [entry.gap for entry in self.history if entry.gap]
 
     @cached_property
-    def agent(self) -> LearnedAgent:
-        return load_agent(self.folder, self.game)
+    def agent(self) -> Agent:
+        if self.live_agent is None and self.history and not self.history[-1].is_stored:
+            raise Refusal(f"No file could hold the agent of {self.folder}, so it was only measured while it lived.")
+        return self.live_agent or load_agent(self.folder, self.game)
 
     def __fspath__(self) -> str:
         return str(self.folder)
@@ -79,9 +76,9 @@ def check_folder(run: Run, resume: bool) -> None:
         raise Refusal(f"{folder} holds a run, which is never overwritten. Resume it, or choose another folder.")
     else:
         saved, given = flattened(read_config(folder).resolved()), flattened(run.config.resolved())
-        for key in (key for key in saved if saved[key] != given.get(key)):
+        for key in (key for key in saved | given if saved.get(key) != given.get(key)):
             raise Refusal(
-                f"The run in {folder} has {key}={quote(saved[key])}, not {quote(given.get(key))}, and its config "
+                f"The run in {folder} has {key}={quote(saved.get(key))}, not {quote(given.get(key))}, and its config "
                 f"cannot change. To carry on as it was: kostky train --resume {folder}"
             )
 
@@ -89,18 +86,14 @@ def check_folder(run: Run, resume: bool) -> None:
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Make a folder, and keep other processes out. The lock dies with the process."""
-    lock = FileLock(folder / _LOCK_FILE, timeout=0)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
-    except Timeout:
-        raise Refusal(f"Another process is training in {folder}.") from None
-    except OSError as error:
-        raise Refusal(f"Cannot write to {folder}: {error.strerror or error}.") from error
-    try:
+    with ExitStack() as held:
+        try:
+            held.enter_context(files.locked(folder / _LOCK_FILE, wait=0))
+        except TimeoutError:
+            raise Refusal(f"Another process is training in {folder}.") from None
+        except OSError as error:
+            raise Refusal(f"Cannot write to {folder}: {error.strerror or error}.") from error
         yield
-    finally:
-        lock.release()
 
 
 @contextmanager
@@ -109,7 +102,7 @@ def claimed(run: Run, resume: bool) -> Iterator[None]:
     folder = run.folder
     with locked(folder):
         check_folder(run, resume)
-        for path in folder.iterdir():
+        for path in (*folder.iterdir(), *folder.glob(f"{KEPT_FOLDER}/.*")):
             if _SCRATCH.fullmatch(path.name):
                 path.unlink()
         if not is_run(folder):
@@ -117,45 +110,6 @@ def claimed(run: Run, resume: bool) -> Iterator[None]:
         if not (folder / "config.yaml").exists():
             write_file(folder / "config.yaml", run.config.as_yaml())
         yield
-
-
-def save_checkpoint(run: Run, learner: Learner, agent: LearnedAgent, measurement: Measurement) -> None:
-    """The checkpoint goes last: a run that is killed before it repeats the stretch, and writes the same files again."""
-    is_best = all(measurement.strength >= earlier.strength for earlier in run.measurements)
-    run.measurements.append(measurement)
-    for name in (BEST, LAST) if is_best else (LAST,):
-        save_agent(run.folder / name, agent, config=run.config.resolved(), seed=run.config.seed, steps=learner.steps)
-    write_file(run.folder / PROGRESS_FILE, _as_csv(run.measurements))
-    header = {"measurements": run.measurements, "config": run.config.resolved(), "state_layout": _state_layout(run)}
-    CHECKPOINT.write(run.folder / CHECKPOINT_FILE, learner.save(), header)
-
-
-def restore_checkpoint(run: Run, learner: Learner) -> None:
-    path = run.folder / CHECKPOINT_FILE
-    if not path.exists():
-        progress = run.folder / PROGRESS_FILE
-        if progress.exists() and read_file(progress, "log", 2**24).count(b"\n") > 2:  # past the first checkpoint
-            raise Refusal(f"Cannot resume without {path}: starting over would overwrite the run's agents.")
-        return
-    arrays, header = CHECKPOINT.read(path)
-    try:
-        saved = header["config"]
-        if find_rules(saved["game"]).name == run.game.name:  # a bare name may have come to mean another version
-            saved |= {"game": run.config.game}
-        if validated(saved, "its config").resolved() != run.config.resolved():
-            raise Refusal("It belongs to a run with another config.")
-        run.measurements = [Measurement(*row) for row in header["measurements"]]
-        if run.measurements[-1].steps < run.config.settings.steps:
-            if header["state_layout"] != _state_layout(run):
-                raise Refusal("Its games in progress were saved by another version of kostky.")
-            learner.restore(arrays)
-    except (LookupError, TypeError, ValueError, RuntimeError) as error:
-        raise Refusal(f"Cannot resume from {path}. {error}") from error
-
-
-def _state_layout(run: Run) -> str:
-    """Name the layout of a game in progress, which a checkpoint holds as bytes."""
-    return str(run.game.machine.state_dtype)
 
 
 def _is_leftover(path: Path) -> bool:
@@ -170,9 +124,3 @@ def _record(config: Config) -> dict[str, Any]:
     played = config.played
     game = {"game": played.name, "game_version": played.rules.version, "options": played.options, "seed": config.seed}
     return {"format": formats.RUN.version, **game, "config": config.resolved(), "versions": versions}
-
-
-def _as_csv(measurements: Sequence[Measurement]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([Measurement._fields, *measurements])
-    return text.getvalue()

@@ -1,13 +1,13 @@
 """What the sections of a config are made of."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, get_origin
+from typing import Annotated, Any, get_args, get_origin
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
 from ..envs.game import Game
-from ..envs.support.errors import unknown
+from .rl_zoo import refuse_schedule, unknown_key
 from .yaml_file import scalar
 
 MAX_RUN_STEPS = 10**12
@@ -28,25 +28,41 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _no_other_keys(cls, values: Any) -> Any:
-        for key in values if isinstance(values, Mapping) else ():
-            if key not in cls.known_keys():
-                raise unknown("key", key, cls.known_keys())
+        _refuse_other_keys(cls, cls.known_keys(), values)
         return {} if values is None else values
 
     @field_validator("*", mode="before")
     @classmethod
     def _as_typed(cls, value: Any, info: ValidationInfo) -> Any:
         annotation = cls.model_fields[str(info.field_name)].annotation
+        kinds = _kinds(annotation)
         if isinstance(value, np.generic | np.ndarray):
             value = value.tolist()
         if get_origin(annotation) is tuple and isinstance(value, str | int):
             return [scalar(item.strip()) for item in str(value).split(",")]
-        if isinstance(value, str) and annotation is not str:
+        if isinstance(value, str) and str not in kinds:
+            refuse_schedule(str(info.field_name), value, cls.model_fields)
             value = scalar(value.strip())
         items = value if isinstance(value, list | tuple) else [value]
-        if any(isinstance(item, bool) for item in items) and (annotation in (int, float) or items is value):
+        if any(isinstance(item, bool) for item in items) and bool not in kinds and (int in kinds or float in kinds):
             raise ValueError("It must be a number.")
         return value
+
+
+def _refuse_other_keys(model: type[BaseModel], known: list[str], values: Any) -> None:
+    """Also look into the models within a user's settings, which would ignore a mistyped key."""
+    fields = model.model_fields | {field.alias: field for field in model.model_fields.values() if field.alias}
+    for key, value in values.items() if isinstance(values, Mapping) else ():
+        if key not in known and key not in fields:
+            raise unknown_key("key", key, value, known)
+        inner = fields[key].annotation if key in fields else None
+        if isinstance(inner, type) and issubclass(inner, BaseModel) and "extra" not in inner.model_config:
+            _refuse_other_keys(inner, list(inner.model_fields), value)
+
+
+def _kinds(annotation: Any) -> list[Any]:
+    """Return the types that an annotation is made of."""
+    return [kind for part in get_args(annotation) for kind in _kinds(part)] or [annotation]
 
 
 Layers = Annotated[tuple[Annotated[int, Field(ge=1, le=1024)], ...], Field(max_length=8)]

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from importlib.util import find_spec
 
 from ..envs.support.errors import Refusal
-from .run import Measurement, Run
+from .history import Entry
+from .run import Run
 
 
 class TensorBoardLog:
@@ -14,12 +15,14 @@ class TensorBoardLog:
 
     def __init__(self, run: Run) -> None:
         self._path = run.folder / "tensorboard" / f"events.out.tfevents.{time.time():.6f}.kostky"
-        self._first_step = run.measurements[-1].steps + 1 if run.measurements else 1
+        self._first_step = run.measurements[-1].steps + 1 if run.history else 0
 
-    def add(self, measurement: Measurement, figures: Mapping[str, float]) -> None:
+    def add(self, entry: Entry, figures: Mapping[str, float]) -> None:
         if find_spec("tensorboard") is None:
             return
+        measurement = entry.measurement
         own = {"run/strength": measurement.strength, "run/seconds": measurement.seconds}
+        own |= {"run/gap": entry.gap.mean} if entry.gap else {}
         records = self._records(measurement.steps, own | dict(figures))
         try:
             self._path.parent.mkdir(exist_ok=True)

@@ -6,18 +6,19 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from ..agents.agent import Agent
-from ..agents.lookup import make_agent, make_agents
+from ..agents.saving import storable
 from ..envs.support.errors import Refusal
-from ..evaluation.match import play_match
 from ..evaluation.results.runs import is_run
-from ..evaluation.statistics.intervals import Estimate
+from ..evaluation.yardstick import check_gap
 from .algorithms import make_learner
-from .config import Config, Source, load_config
+from .checkpoints import restore_checkpoint, save_state
+from .config import Source, load_config
 from .learners.learner import Learner
+from .named_agents import anchored, as_text, init_of, opponent_of
+from .own_algorithm import learn_by
 from .progress import Clock, Display
-from .run import Measurement, Run, check_folder, claimed, read_config, restore_checkpoint, save_checkpoint
-from .tensorboard_log import TensorBoardLog
+from .recorder import Recorder
+from .run import CHECKPOINT_FILE, Run, check_folder, claimed, read_config
 
 
 def train(
@@ -55,43 +56,57 @@ def plan_run(
         return Run(folder, read_config(folder))
     if resume and isinstance(source, str | os.PathLike) and len(Path(source).parts) > 1 and not os.path.isfile(source):
         raise Refusal(f"There is no run or config at {source}.")
+    overrides, objects = as_text(overrides)
     name, config = load_config(source, overrides, seed)
-    run = Run(_default_folder(f"{name}-{config.seed}", resume) if out is None else Path(out).expanduser(), config)
+    beside = [Path(source).expanduser().parent] if isinstance(source, str | os.PathLike) else []
+    folder = _default_folder(f"{name}-{config.seed}", resume) if out is None else Path(out).expanduser()
+    run = Run(folder, anchored(config, [*beside, Path()]), objects)
     check_folder(run, resume)
     return run
 
 
 def carry_out(run: Run, *, resume: bool, progress: bool) -> None:
-    learner = make_learner(run.config, make_agent(run.config.opponent, run.game))
+    config, function = run.config, run.config.by.learner
+    if config.gap:
+        check_gap(run.game)
+    opponent = opponent_of(config, run.objects)
+    if callable(function):
+        init = init_of(config, run.objects)
+        with claimed(run, resume):
+            if not restore_checkpoint(run, None):
+                with Display(run, clock := Clock(), progress) as display:
+                    learn_by(function, Recorder(run, clock, display), opponent, init)
+                save_state(run, {}, has_returned=True)
+        return
+    learner = make_learner(config, opponent)
+    if config.init is not None and not (run.folder / CHECKPOINT_FILE).exists():
+        _warm_start(run, learner)
     with claimed(run, resume):
-        restore_checkpoint(run, learner)
-        if not run.measurements or run.measurements[-1].steps < run.config.settings.steps:
+        if not restore_checkpoint(run, learner):
             _learn(run, learner, progress)
 
 
+def _warm_start(run: Run, learner: Learner) -> None:
+    if not hasattr(learner, "start_from"):
+        raise Refusal(f"{run.config.algorithm} cannot start from a saved agent, so it takes no init.")
+    init = init_of(run.config, run.objects)
+    if not (saved := init and storable(init)):
+        raise Refusal(
+            f"init must be a learned agent, such as a run's folder or an agent file, not {run.config.init!r}."
+        )
+    learner.start_from(saved)
+
+
 def _learn(run: Run, learner: Learner, progress: bool) -> None:
-    config, clock = run.config, Clock(run)
-    log = TensorBoardLog(run)
+    config, clock = run.config, Clock()
+    clock.carry_on_from(run)
     with Display(run, clock, progress) as display:
+        recorder = Recorder(run, clock, display)
         for checkpoint in range(1, config.checkpoints + 1):
             until = config.settings.steps * checkpoint // config.checkpoints
-            if learner.steps >= until:
-                continue
-            figures = learner.learn(until, display.advance)
-            agent = learner.agent()
-            strength = _strength(agent, config)
-            seconds, cpu_seconds = round(clock.seconds(), 3), round(clock.cpu_seconds(), 3)
-            measurement = Measurement(learner.steps, seconds, strength.mean, strength.low, strength.high, cpu_seconds)
-            log.add(measurement, figures)
-            save_checkpoint(run, learner, agent, measurement)
-            display.checkpoint(learner.steps)
-
-
-def _strength(agent: Agent, config: Config) -> Estimate:
-    """Every checkpoint is dealt the same dice, which neither training nor `evaluate` ever throws."""
-    game = config.played
-    agents = make_agents([agent] + ["heuristic"] * (game.players - 1), game)
-    return play_match(game, agents, games=config.strength_games, seed=config.seed, purpose="strength")
+            if learner.steps < until:
+                figures = learner.learn(until, display.advance)
+                recorder.record(learner.steps, learner.agent(), figures, learner.save())
 
 
 def _default_folder(name: str, resume: bool) -> Path:

@@ -65,8 +65,14 @@ def alias_bomb():
         (TEXT + "seed: 2\n", "'seed' a second time"),
         (TEXT + "sede: 2\n", "'sede'. Did you mean 'seed'"),
         (TEXT + "steps: 1e6\n", "steps belongs in the section"),
-        (TEXT + "opponent: optimal\n", "at opponent: An agent learns from play"),
-        (TEXT + "opponent: expert\n", "at opponent: An agent learns from play"),
+        (TEXT + "opponent: []\n", "at opponent: It must be an agent"),
+        (TEXT + "opponent: {random: -1}\n", "at opponent: It must be an agent"),
+        (TEXT + "  n_timesteps: 1e6\n", "'n_timesteps'. Here it is called `steps`"),
+        (TEXT + "n_envs: 8\n", "called `envs`, in the section of an algorithm"),
+        (TEXT + "  policy_kwargs: dict(net_arch=[8])\n", "called `layers`"),
+        (TEXT + "  clip_range: lin_0.2\n", "`clip_range: 0.2`, which stays the same"),
+        (TEXT.replace("3e-4", "lin_3e-4"), "`learning_rate: 3e-4` and `final_learning_rate: 0`"),
+        ("kostky/Jednicka-v0: {n_timesteps: 1e6}", "RL Zoo puts settings under an environment's id"),
         (TEXT + "dqn: 3\n", "dqn cannot be 3: it is a section"),
         (TEXT.replace("learning_rate", "learning-rate"), "at ppo: Unknown key 'learning-rate'"),
         (TEXT.replace("3e-4", "0,0003"), "ppo.learning_rate cannot be '0,0003'"),
@@ -114,6 +120,12 @@ def test_a_bare_override_finds_its_section():
     ("overrides", "cause"),
     [
         ({"targt": 5}, "Did you mean 'target'"),
+        ({"n_envs": 8}, "Here it is called `envs`"),
+        ({"ppo.n_timesteps": 8}, "Here it is called `steps`"),
+        ({"learning_rate": "lin_1e-3"}, "final_learning_rate: 0"),
+        ({"opponent": "optimal", "players": 1}, "takes no opponent"),
+        ({"opponent": "optimal", "algorithm": "lookahead"}, "plays only itself"),
+        ({"opponent": "optimal", "latest": 0.5}, "leaves the opponent no episodes"),
         ({"steps": 1e4, "ppo.steps": 1e5}, "ppo.steps is set twice"),
         ({"seed.low": 1}, "not a section"),
         ({"algorithm": "sac", "steps": 1e4}, "Unknown algorithm 'sac'"),
@@ -143,6 +155,11 @@ def test_every_game_has_a_config_and_machacek_samples():
 def test_a_resolved_config_reads_back_as_itself(tmp_path, name):
     config = load_config(name)[1]
     assert read(tmp_path, config.as_yaml()).resolved() == config.resolved()
+
+
+def test_no_solver_opposes_a_shipped_agent_or_starts_it_off():
+    configs = [load_config(name)[1] for name in shipped_configs()]
+    assert all(config.opponent in ("heuristic", "random") and config.init is None for config in configs)
 
 
 def test_the_manual_lists_every_key():

@@ -1,6 +1,7 @@
 import csv
 import errno
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -17,7 +18,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import kostky
 from kostky.agents.learned.agent_file import AGENT_FILE
 from kostky.envs.support.errors import Refusal
-from kostky.training import train as training
+from kostky.training import recorder as training
 from kostky.training.config import ALGORITHMS
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "run-v1"
@@ -213,3 +214,69 @@ def test_the_command_refuses_before_any_work(tmp_path, monkeypatch):
         refused = run_cli("train", *arguments)
         assert refused.code == 2 and cause in refused.err
     assert not any(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("damage", [None, lambda content: content[:-1] + b"?"])
+def test_resuming_a_finished_run_brings_back_its_agent(finished, tmp_path, damage, caplog):
+    last = shutil.copytree(finished.folder, tmp_path / "run") / "last.safetensors"
+    last.write_bytes(damage(last.read_bytes())) if damage else last.unlink()
+    (tmp_path / "run" / "best.safetensors").unlink()  # which may be a copy
+    kostky.train(tmp_path / "run", resume=True)
+    assert last.read_bytes() == outcome(finished.folder)[1]
+    assert "last.safetensors is gone or damaged, and has been restored" in caplog.text
+    assert "best.safetensors is gone or damaged" in caplog.text
+
+
+def test_the_gap_only_reports_and_survives_a_resume(finished, tmp_path, interrupt):
+    with pytest.raises(KeyboardInterrupt):
+        train(tmp_path, gap=True, keep_checkpoints=True)
+    run = kostky.train(tmp_path, resume=True)
+    assert outcome(tmp_path) == outcome(finished.folder) and finished.gaps == []
+    kept = [tmp_path / "checkpoints" / f"{steps}.safetensors" for steps in (1024, 2048, 3072, 4096)]
+    assert run.gaps == [kostky.gap(run.game, path) for path in kept]
+
+
+def test_a_run_starts_from_a_saved_agent(finished, tmp_path):
+    run = train(tmp_path / "warm", seed=1, init=finished, learning_rate=0, checkpoints=1)
+    assert np.allclose(run.agent.contents()[0]["weight0"], finished.agent.contents()[0]["weight0"])
+    for overrides, cause in [({"init": "heuristic"}, "a learned agent"), ({"init": finished, "layers": "9"}, "layers")]:
+        with pytest.raises(Refusal, match=cause):
+            train(tmp_path / "refused", **overrides)
+    assert not (tmp_path / "refused").exists()
+
+
+def test_a_learner_meets_the_configs_opponent(tmp_path):
+    asked = []
+
+    def rival(observations, masks):
+        asked.append(len(masks))
+        return masks.argmax(1)
+
+    train(tmp_path, opponent=[rival, "optimal"], checkpoints=1)
+    assert sum(asked) > 100
+
+
+def test_a_disk_that_fills_under_tensorboard_is_named(tmp_path, monkeypatch):
+    def full(path, *arguments, **keywords):
+        if "tfevents" in path.name:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return original(path, *arguments, **keywords)
+
+    original = Path.open
+    monkeypatch.setattr(Path, "open", full)
+    with pytest.raises(Refusal, match=r"tensorboard.*No space left"):
+        train(tmp_path)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a umask and flock")
+def test_a_run_respects_the_umask_and_needs_no_flock(tmp_path, monkeypatch):
+    def flock(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr("fcntl.flock", flock)
+    before = os.umask(0o002)
+    try:
+        train(tmp_path / "run", keep_checkpoints=True, checkpoints=1)
+    finally:
+        os.umask(before)
+    assert {path.stat().st_mode & 0o666 for path in tmp_path.rglob("*")} == {0o664}

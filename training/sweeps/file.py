@@ -3,7 +3,7 @@
 import itertools
 import math
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self
 
@@ -11,7 +11,9 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 
 from ...envs.support.errors import Refusal, one_of, quote
 from ...envs.support.formats import SWEEP
+from ...evaluation.yardstick import check_gap
 from ..config import Config, fault, flattened, load_config
+from ..named_agents import anchored, init_of, opponent_of
 from ..run import Run
 from ..settings import Section, setting
 from ..yaml_file import read_yaml
@@ -39,33 +41,9 @@ class Range(NamedTuple):
         return min(max(float(f"{value:.3g}"), self.low), self.high)
 
 
-class SweepFile(Section):
-    format: int = setting(SWEEP.version, "The version of this file's format.")
-    games: tuple[str, ...] = setting(..., "Games, shipped configs, or YAML files relative to this one.")
-    seeds: list[Annotated[int, Field(ge=0, lt=2**63)]] = setting([0], "Each setting is trained with each of these.")
+class _Changes(Section):
     set: dict[str, Any] = setting({}, "Changes to every run's config, as by --set.")
     vary: dict[str, Any] = setting({}, "For each key, a list of values or a range.")
-    samples: int | None = setting(None, "Draw this many settings, rather than try the whole grid.", 1)
-    search_seed: int = setting(0, "Decides the draws.", 0)
-
-    def points(self) -> Iterator[dict[str, Any]]:
-        """Yield the values of the varied keys, for each setting."""
-        if self.samples is None:
-            yield from (dict(zip(self.vary, values, strict=True)) for values in itertools.product(*self.vary.values()))
-        else:
-            yield from ({key: self._draw(sample, key) for key in self.vary} for sample in range(self.samples))
-
-    def _draw(self, sample: int, key: str) -> Any:
-        """Each draw has a stream of its own, so that asking for more samples keeps the earlier ones."""
-        share, values = random.Random(f"{self.search_seed} {sample} {key}").random(), self.vary[key]
-        return values.at(share) if isinstance(values, Range) else values[int(share * len(values))]
-
-    @field_validator("samples", mode="before")
-    @classmethod
-    def _no_truth_value(cls, samples: Any) -> Any:
-        if isinstance(samples, bool):
-            raise Refusal("It must be a number.")
-        return samples
 
     @field_validator("set", "vary", mode="before")
     @classmethod
@@ -79,17 +57,66 @@ class SweepFile(Section):
             key: values if values and isinstance(values, list) else _range(key, values) for key, values in vary.items()
         }
 
+
+class Part(_Changes):
+    """An entry of `games`. What it sets and varies comes on top of the file's."""
+
+    game: str = setting(..., "A game, a shipped config, or a YAML file relative to this one.")
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _may_be_a_name(cls, given: Any, check: Callable[[Any], Self]) -> Self:
+        return check(given if isinstance(given, dict | Part) else {"game": given})
+
+
+class SweepFile(_Changes):
+    format: int = setting(SWEEP.version, "The version of this file's format.")
+    games: tuple[Part, ...] = setting(..., "Games or configs, each of which may have changes of its own.")
+    seeds: list[Annotated[int, Field(ge=0, lt=2**63)]] = setting([0], "Each setting is trained with each of these.")
+    samples: int | None = setting(None, "Draw this many settings, rather than try the whole grid.", 1)
+    search_seed: int = setting(0, "Decides the draws.", 0)
+
+    def parts(self) -> list[Part]:
+        """Return the entries of `games`, each with the file's changes beneath its own."""
+        parts = []
+        for part in self.games:
+            own = {*flattened(part.set), *part.vary}
+            fixed = {key: value for key, value in flattened(self.set).items() if key not in own} | flattened(part.set)
+            vary = {key: values for key, values in self.vary.items() if key not in own} | part.vary
+            parts.append(part.model_copy(update={"set": fixed, "vary": vary}))
+        return parts
+
+    def points(self, vary: dict[str, Any]) -> Iterator[dict[str, Any]]:
+        """Yield the values of the varied keys, for each setting."""
+        if self.samples is None:
+            yield from (dict(zip(vary, values, strict=True)) for values in itertools.product(*vary.values()))
+        else:
+            yield from ({key: self._draw(sample, key, vary[key]) for key in vary} for sample in range(self.samples))
+
+    def _draw(self, sample: int, key: str, values: Any) -> Any:
+        """Each draw has a stream of its own, so that asking for more samples keeps the earlier ones."""
+        share = random.Random(f"{self.search_seed} {sample} {key}").random()
+        return values.at(share) if isinstance(values, Range) else values[int(share * len(values))]
+
+    @field_validator("samples", mode="before")
+    @classmethod
+    def _no_truth_value(cls, samples: Any) -> Any:
+        if isinstance(samples, bool):
+            raise Refusal("It must be a number.")
+        return samples
+
     @model_validator(mode="after")
     def _is_a_search(self) -> Self:
         if not self.games or not self.seeds:
             raise Refusal("It needs at least one game and one seed.")
-        for key in {"game", "seed"} & {*self.set, *self.vary}:
+        parts = self.parts()
+        for key in {"game", "seed"} & {key for part in parts for key in (*part.set, *part.vary)}:
             raise Refusal(f"{key} cannot be set or varied. List it under {key}s.")
-        if self.samples is None and any(isinstance(values, Range) for values in self.vary.values()):
+        if self.samples is None and any(isinstance(values, Range) for part in parts for values in part.vary.values()):
             raise Refusal("A range has no grid. List the values, or ask for a random search, as with samples: 10.")
-        if self.samples and not self.vary:
+        if self.samples and not any(part.vary for part in parts):
             raise Refusal("samples needs keys under vary to draw.")
-        if len(self.games) * len(self.seeds) * (self.samples or math.prod(map(len, self.vary.values()))) > MAX_RUNS:
+        if len(self.seeds) * sum(self.samples or math.prod(map(len, part.vary.values())) for part in parts) > MAX_RUNS:
             raise Refusal(f"Its games × seeds × settings pass the limit of {MAX_RUNS:,} runs.")
         return self
 
@@ -106,8 +133,9 @@ def plan_sweep(path: Path, out: Path) -> list[Trial]:
     """Return the file's runs, a seed at a time, so that a sweep cut short has tried every setting it could."""
     sweep, stored = _read(path), stored_folders(out)
     settings: dict[str, Trial] = {}
-    for game, varied in itertools.product(sweep.games, sweep.points()):
-        name, config = _load(path, game, sweep.set, varied)
+    points = [(part, varied) for part in sweep.parts() for varied in sweep.points(part.vary)]
+    for part, varied in points:
+        name, config = _load(path, part.game, part.set, varied)
         if (recipe := recipe_of(config)) not in settings:
             folder = folder_of(recipe, out, name, describe(varied), stored)
             settings[recipe] = Trial(name, varied, Run(folder, config))
@@ -155,7 +183,14 @@ def _load(path: Path, game: str, fixed: dict[str, Any], varied: dict[str, Any]) 
         for key in fixed.keys() & varied.keys():
             raise Refusal(f"{quote(key)} is both set and varied.")
         is_file = game.lower().endswith((".yaml", ".yml"))
-        return load_config(path.parent / Path(game).expanduser() if is_file else game, fixed | varied)
+        file = path.parent / Path(game).expanduser()
+        name, config = load_config(file if is_file else game, fixed | varied)
+        config = anchored(config, [path.parent, *[file.parent] * is_file, Path()])
+        if config.gap:
+            check_gap(config.played)
+        opponent_of(config, {})  # to refuse now what a worker would
+        init_of(config, {})
+        return name, config
     except Refusal as refusal:
         which = quote(game) + (f" with {quote(varied)}" if varied else "")
         raise Refusal(f"The sweep file {path} cannot train {which}. {refusal}") from None

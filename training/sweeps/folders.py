@@ -29,9 +29,11 @@ def recipe_of(config: Config) -> str:
     always = first_keys | {
         "options": first_keys["options"].get(game.name, ()) if game.name in BUILT_IN else game.options
     }
+    if config.by.is_users:  # whose defaults may be edited at any time
+        always[config.by.section] = values[config.by.section]
     recipe = {key: value for key, value in values.items() if key in always or key in chosen}
     for section, settings in recipe.items():
-        if isinstance(settings, dict):
+        if isinstance(settings, dict) and section != "opponent":
             counted = {*(always.get(section) or ()), *chosen.get(section, ())}
             recipe[section] = {key: value for key, value in settings.items() if key in counted}
     return json.dumps(recipe, sort_keys=True)

@@ -61,7 +61,7 @@ class _Worker:
     def __init__(self) -> None:
         context = multiprocessing.get_context("spawn")
         self.pipe, far_end = context.Pipe()
-        self._process = context.Process(target=_serve, args=(far_end,), daemon=True)
+        self._process = context.Process(target=_serve, args=(far_end,))  # no daemon, so it may have processes too
         handler = signal.signal(signal.SIGINT, signal.SIG_IGN)  # inherited, so Ctrl-C is the sweep's alone to answer
         try:
             self._process.start()

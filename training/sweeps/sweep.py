@@ -3,17 +3,19 @@
 import csv
 import io
 import json
-import math
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from ...envs.support.errors import Refusal, printable
-from ...envs.support.files import read_file, write_file
-from ...evaluation.results.runs import MAX_PROGRESS_BYTES, PROGRESS_FILE, is_run
+from ...envs.support.files import write_file
+from ...evaluation.results.records import Gap
+from ...evaluation.results.runs import PROGRESS_FILE, is_run, read_log
 from ...evaluation.results.storage import defused
-from ..run import Measurement, Run, check_folder, locked
+from ..checkpoints import is_whole
+from ..history import GAP_COLUMNS, Entry, Measurement
+from ..run import Run, check_folder, locked
 from .file import Trial, plan_sweep
 from .worker import Job, Workers
 
@@ -30,10 +32,11 @@ class Sweep:
         self.folder = Path("runs", path.stem) if out is None else out.expanduser()
         self.trials = plan_sweep(path, self.folder)
         self.errors: dict[Path, str] = {}
+        self._has_gaps = any(trial.run.config.gap for trial in self.trials)
         self._check_folder()
         for trial in self.trials:
             check_folder(trial.run, resume=True)
-        self.finished = {t.run.folder: last for t in self.trials if (last := _final_measurement(t.run))}
+        self.finished = {t.run.folder: last for t in self.trials if (last := _final_entry(t.run))}
 
     def carry_out(self, workers: Workers, modules: Sequence[str], ended: Callable[[Path], None]) -> None:
         """Train the unfinished runs. Workers import `modules` first, and `ended` is told each run's folder."""
@@ -47,7 +50,7 @@ class Sweep:
                     workers([Job(run.folder, run.config.resolved(), modules) for run in runs.values()])
                 ) as ends:
                     for job, error in ends:
-                        if not error and (last := _final_measurement(runs[job.folder])):
+                        if not error and (last := _final_entry(runs[job.folder])):
                             self.finished[job.folder] = last
                         else:
                             self.errors[job.folder] = error or f"Its {PROGRESS_FILE} is missing or cut short."
@@ -61,15 +64,16 @@ class Sweep:
     def _record(self, trial: Trial) -> dict[str, Any]:
         folder = trial.run.folder
         last, error = self.finished.get(folder), self.errors.get(folder)
-        figures = {name: value for name, value in last._asdict().items() if math.isfinite(value)} if last else {}
+        figures = last.as_json() if last else {}
         return {
             "folder": folder.relative_to(self.folder).as_posix(),
             "config": trial.name,
             "game": trial.run.game.name,
             "seed": trial.run.config.seed,
             "status": "finished" if last else "failed" if error else "unfinished",
-            **dict.fromkeys(Measurement._fields) | figures,
+            **{name: figures.get(name) for name in Measurement._fields},
             "error": error,
+            **{name: figures.get(name) for name in GAP_COLUMNS if self._has_gaps},
             "vary": trial.varied,
         }
 
@@ -78,7 +82,8 @@ class Sweep:
         for row in rows:
             row |= {f"vary.{key}": value for key, value in row.pop("vary").items()}
         text = io.StringIO()
-        csv.writer(text).writerows([rows[0], *(map(_cell, row.values()) for row in rows)])
+        columns = list(dict.fromkeys(name for row in rows for name in row))
+        csv.writer(text).writerows([columns, *(map(_cell, map(row.get, columns)) for row in rows)])
         write_file(self.folder / TABLE_FILE, text.getvalue())
 
     def _check_folder(self) -> None:
@@ -91,14 +96,22 @@ class Sweep:
                     raise Refusal(f"{table} is not a sweep's table, and would be overwritten. Move it away.")
 
 
-def _final_measurement(run: Run) -> Measurement | None:
-    """Return None unless the run is finished. Its agents are written before its log."""
+def _final_entry(run: Run) -> Entry | None:
+    """Return None unless the run is finished, and has its agent."""
     try:
-        steps, *figures = read_file(run.folder / PROGRESS_FILE, "log", MAX_PROGRESS_BYTES).splitlines()[-1].split(b",")
-        last = Measurement(int(steps), *map(float, figures))
-    except (ValueError, IndexError, TypeError):
+        row = read_log(run.folder)[-1]
+        last = Measurement(int(row["steps"]), *(float(row[name]) for name in Measurement._fields[1:]))
+        gap = _gap(row, run) if run.config.gap else None
+    except (ValueError, LookupError, TypeError):
         return None
-    return last if last.steps >= run.config.settings.steps else None
+    has_ended = run.config.by.is_users or last.steps >= run.config.settings.steps
+    return Entry(last, gap) if has_ended and is_whole(run) else None
+
+
+def _gap(row: dict[str, str], run: Run) -> Gap:
+    mean, low, high, method = (row[name] for name in GAP_COLUMNS)
+    fields = {"mean": float(mean), "low": float(low), "high": float(high), "method": method}
+    return Gap.model_validate(fields | {"games": run.config.gap_games if method == "regret" else None})
 
 
 def _cell(value: object) -> object:

@@ -1,11 +1,13 @@
 """What a sweep asks of a worker, whether that is a local process or a Ray task."""
 
 import importlib
+import traceback
 from collections.abc import Callable, Generator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...envs.support.errors import Refusal
+from ..algorithms import ALGORITHMS
 from ..config import validated
 from ..run import Run
 from ..train import carry_out
@@ -15,7 +17,7 @@ DIED = f"Its worker died {ATTEMPTS} times. It may have run out of memory."
 
 
 class Job(NamedTuple):
-    """Plain values, since a user's game is unknown to a worker until its module is imported."""
+    """Plain values, since a user's game or algorithm is unknown to a worker until its module is imported."""
 
     folder: Path
     config: dict[str, Any]
@@ -34,5 +36,9 @@ def work(job: Job) -> str | None:
             importlib.import_module(module)
         carry_out(Run(job.folder, validated(job.config, "the run's config")), resume=True, progress=False)
     except Exception as error:
-        return str(error) if isinstance(error, Refusal) else f"{type(error).__name__}: {error}"
+        if isinstance(error, Refusal):
+            return str(error)
+        algorithm = ALGORITHMS.get(job.config["algorithm"])
+        where = f"\n{traceback.format_exc().rstrip()}" if algorithm and algorithm.is_users else ""
+        return f"{type(error).__name__}: {error}{where}"
     return None

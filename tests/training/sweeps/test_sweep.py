@@ -22,9 +22,9 @@ BRIEF = {"target": 10, "steps": 2048, "envs": 64, "checkpoints": 2, "strength_ga
 # Imported by the workers. After its first checkpoint, seed 1 is killed once, seed 2 fails and seed 3 waits.
 MISHAPS = """
 import os, signal, sys, threading
-from kostky.training import train
+from kostky.training import recorder
 
-def save_checkpoint(run, *rest, save=train.save_checkpoint):
+def save_checkpoint(run, *rest, save=recorder.save_checkpoint):
     save(run, *rest)
     print("saved", run.config.seed, len(run.measurements), flush=True)
     if len(run.measurements) == 1:
@@ -35,7 +35,7 @@ def save_checkpoint(run, *rest, save=train.save_checkpoint):
         if run.config.seed == 3:
             threading.Event().wait()
 
-train.save_checkpoint = save_checkpoint
+recorder.save_checkpoint = save_checkpoint
 """
 
 
@@ -143,6 +143,34 @@ def test_a_grid_has_each_combination_once(tmp_path):
     assert len({trial.run.folder for trial in trials}) == 8
 
 
+def test_an_entry_of_games_may_have_changes_of_its_own(tmp_path):
+    own = {"game": "jednicka", "set": {"target": 30}, "vary": {"algorithm": ["a2c", "dqn"], "gamma": [0.5]}}
+    configs = [trial.run.config for trial in plan(tmp_path, games=["jednicka", own], vary={"gamma": [0.9, 1]})]
+    assert [(c.algorithm, c.played.options["target"], c.settings.gamma) for c in configs] == [
+        ("maskable_ppo", 10, 0.9), ("maskable_ppo", 10, 1), ("a2c", 30, 0.5), ("dqn", 30, 0.5)
+    ]  # fmt: skip
+
+
+def test_workers_run_a_users_algorithm_and_show_its_traceback(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "import kostky\ndef mine(job):\n    job.checkpoint(5, 'heuristic')\n    return 1 / job.seed\n"
+        "kostky.register_algorithm('mine', mine)\n"
+    )
+    write(tmp_path, seeds=[0, 1], set={"target": 10, "algorithm": "mine", "gap": True})
+    with start(tmp_path, "mine") as sweep:
+        out, err = sweep.communicate(timeout=600)
+    failed, finished = json.loads(out)["runs"]
+    assert (failed["status"], finished["status"]) == ("failed", "finished") and "return 1 / job.seed" in err
+    assert finished["gap"] == pytest.approx(kostky.gap(kostky.make_game("jednicka", target=10), "heuristic").mean)
+    assert (tmp_path / "runs/plan" / failed["folder"] / "progress.csv").exists()
+
+
+def test_a_run_without_its_agent_is_not_finished(interrupted, tmp_path):
+    folder = shutil.copytree(interrupted[0], tmp_path / "copy")
+    next(folder.glob("runs/plan/*/*/seed-0/last.safetensors")).unlink()
+    assert [path.name for path in Sweep(folder / "plan.yaml", folder / "runs/plan").finished] == ["seed-1"]
+
+
 def test_more_samples_keep_the_earlier_runs_and_other_edits_get_new_folders(tmp_path):
     def folders(**keys):
         return [trial.run.folder for trial in plan(tmp_path, vary={"gamma": {"uniform": [0, 1]}}, **keys)]
@@ -201,6 +229,9 @@ def test_a_users_text_stays_text(tmp_path):
         ({"vary": {"steps": [5000]}}, "both set and varied"),
         ({"vary": {"ppo": {"gamma": [1]}}}, "written with a dot"),
         ({"vary": {"gamma": {"uniform": [0, 1]}}}, "A range has no grid"),
+        ({"vary": {"opponent": ["random", "gone/run"]}}, "Cannot make the config's opponent"),
+        ({"set": {"players": 3, "gap": True}}, "has no gap"),
+        ({"games": [{"game": "jednicka", "sett": {}}]}, "Did you mean 'set'"),
         ({"samples": 2}, "needs keys under vary"),
         ({"samples": True}, "must be a number"),
         ({"samples": 2, "vary": {"gamma": {"uniform": [1, 0]}}}, "[low, high]"),

@@ -1,0 +1,93 @@
+"""The agents that a config names: its `opponent`, and `init` to start from."""
+
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ..agents.agent import Agent
+from ..agents.lookup import NAMES, make_agent
+from ..agents.mixture import Mixture, mixture
+from ..envs.support.errors import Refusal, quote
+from ..evaluation.fields import as_name
+from .config import Config
+
+Objects = dict[str, Any]  # agents that no text names, by the text that stands for them in the config
+
+_KEYS = ("opponent", "init")
+_OBJECT = re.compile(r"<Python object \d+: .*>")
+
+
+def as_text(overrides: Any) -> tuple[Any, Objects]:
+    """Return overrides that a config can hold, and the Python objects that were taken out of them."""
+    objects: Objects = {}
+
+    def text(spec: Any) -> Any:
+        if isinstance(spec, str | os.PathLike):
+            return _anchored(spec, [Path()])
+        if not (isinstance(spec, Agent | Mixture) or callable(spec) or hasattr(spec, "act") or hasattr(spec, "policy")):
+            return spec  # for the config to judge
+        name = spec.name if isinstance(spec, Agent) else getattr(spec, "__name__", type(spec).__name__)
+        objects[label := f"<Python object {len(objects) + 1}: {as_name(name)}>"] = spec
+        return label
+
+    if not isinstance(overrides, Mapping):
+        return overrides, objects
+    return {key: _each(value, text) if key in _KEYS else value for key, value in overrides.items()}, objects
+
+
+def anchored(config: Config, folders: Sequence[Path]) -> Config:
+    """Make paths absolute, so that a run resumes from anywhere. They are looked for in each of `folders` in turn."""
+    changes = {key: _each(getattr(config, key), lambda spec: spec and _anchored(spec, folders)) for key in _KEYS}
+    return config.model_copy(update=changes)
+
+
+def opponent_of(config: Config, objects: Objects) -> Agent:
+    given = config.opponent
+    if isinstance(given, str):
+        return _made("opponent", _spec(given, objects), config)
+    weights = list(given.values()) if isinstance(given, dict) else None
+    return _made("opponent", mixture([_spec(text, objects) for text in given], weights), config)
+
+
+def init_of(config: Config, objects: Objects) -> Agent | None:
+    """It may come from other options of the game, as in a curriculum."""
+    return None if config.init is None else _made("init", _spec(config.init, objects), config, transfer=True)
+
+
+def _made(key: str, spec: Any, config: Config, transfer: bool = False) -> Agent:
+    try:
+        return make_agent(spec, config.played, transfer=transfer)
+    except Refusal as refusal:
+        raise Refusal(f"Cannot make the config's {key}. {refusal}") from refusal
+
+
+def _spec(text: str, objects: Objects) -> Any:
+    if _OBJECT.fullmatch(text) and text not in objects:
+        raise Refusal(f"The config names {quote(text)}. Give it to kostky.train again, among the overrides.")
+    return objects.get(text, text)
+
+
+def _each(value: Any, change: Callable[[Any], Any]) -> Any:
+    """Change one agent, or each in a mixture."""
+    if isinstance(value, Mixture) and all(isinstance(member, str | os.PathLike) for member in value.members):
+        pairs = list(zip(value.members, value.shares, strict=True))
+    elif isinstance(value, Mapping):
+        pairs = list(value.items())
+    else:
+        return [change(spec) for spec in value] if isinstance(value, list | tuple) else change(value)
+    weights: dict[Any, Any] = {}
+    for spec, weight in pairs:
+        changed = change(spec)
+        weights[changed] = weights[changed] + weight if changed in weights else weight
+    return weights
+
+
+def _anchored(spec: "str | os.PathLike[str]", folders: Sequence[Path]) -> str:
+    text = os.fspath(spec)
+    if isinstance(spec, str) and (text in NAMES or _OBJECT.fullmatch(text)):
+        return text
+    paths = [folder / os.path.expanduser(text) for folder in folders]
+    found = next(filter(os.path.lexists, paths), paths[0] if re.search(r"[/\\]|\.safetensors$", text) else None)
+    return os.path.abspath(found) if found else text
