@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint types imports docs benchmark test-integrations test-lowest
+.PHONY: demo test lint types imports docs benchmark baselines test-integrations test-lowest
 
 # A .venv whose Python is missing is made again.
 $(BIN)/python:
@@ -53,3 +53,8 @@ test-integrations: .venv/installed
 
 test-lowest: .venv/installed
 	$(BIN)/pytest -m integration tests/integration/test_installs.py -k lower_bounds
+
+# About two CPU hours.
+baselines: .venv/installed
+	$(BIN)/kostky sweep configs/sweeps/baselines.yaml --out runs/baselines
+	$(BIN)/python benchmarks/baselines.py runs/baselines

@@ -63,7 +63,10 @@ def differing_options(saved: Mapping[str, Any], game: Game) -> dict[str, Any]:
 def _agent_file(path: Path) -> Path:
     if path.is_dir():
         if not (path / LAST).exists():
-            raise Refusal(f"The folder {path} holds no {LAST}: it is not a run, or has not reached a checkpoint yet.")
+            raise Refusal(
+                f"The folder {path} holds no {LAST}: it is not a run, has not reached a checkpoint yet, or its "
+                "algorithm gave an agent that no file can hold."
+            )
         return path / LAST
     if path.suffix.lower() == ".zip":
         raise Refusal(
