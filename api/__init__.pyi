@@ -49,9 +49,11 @@ from .evaluation.exact import (
     exact_returns as exact_returns,
     exploitability as exploitability,
 )
+from .evaluation.gap import gap as gap
 from .evaluation.results.records import Result as Result, Suite as Suite, Tournament as Tournament
 from .evaluation.suite import suite as suite
 from .evaluation.tournament import tournament as tournament
+from .training.own_algorithm import register_algorithm as register_algorithm
 from .training.run import Run as Run
 from .training.train import train as train
 

@@ -45,4 +45,4 @@ AGENT = Format("agent file", upgrades=(dict,))
 CHECKPOINT = Format("checkpoint", upgrades=(dict,))
 RUN = Format("run file")
 REPLAY = Format("replay", "format_version")
-RESULT = Format("result file", "format_version")
+RESULT = Format("result file", "format_version", upgrades=(dict,))  # version 2 may hold gaps

@@ -30,24 +30,24 @@ STAY_ON_LOOPBACK = {
 # Imported by the workers. At a checkpoint a run leaves its node's name, and waits while the file "hold" exists.
 STALL = """
 import os, pathlib, time
-from kostky.training import train
+from kostky.training import recorder
 
-def save_checkpoint(run, *rest, save=train.save_checkpoint):
+def save_checkpoint(run, *rest, save=recorder.save_checkpoint):
     save(run, *rest)
     (pathlib.Path.home() / os.environ.get("NODE", "head")).touch()
     while (pathlib.Path.home() / "hold").exists():
         time.sleep(0.1)
 
-train.save_checkpoint = save_checkpoint
+recorder.save_checkpoint = save_checkpoint
 """
 FAIL = """
 import os
 from kostky.training import train
 
-def make_learner(config, make=train.make_learner):
+def make_learner(config, opponent, make=train.make_learner):
     if config.seed == 1:
         raise RuntimeError("no luck")
-    return os.kill(os.getpid(), 9) if config.seed == 2 else make(config)
+    return os.kill(os.getpid(), 9) if config.seed == 2 else make(config, opponent)
 
 train.make_learner = make_learner
 """

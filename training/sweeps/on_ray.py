@@ -100,28 +100,25 @@ def _not_installed(modules: Sequence[str]) -> list[ModuleType]:
     return [p for p in packages if not {"site-packages", "dist-packages"} & {*Path(p.__file__ or "").parts}]
 
 
-def _train_and_pack(job: Job, version: str) -> Files | str:
-    """Run on a node. Return the run's files, or what went wrong."""
+def _train_and_pack(job: Job, version: str) -> tuple[Files, str | None]:
+    """Run on a node. Return the run's files, even if it failed half way, and what went wrong."""
     if version != VERSION:
-        return f"The node {socket.gethostname()} has kostky {VERSION}, and the sweep {version}."
+        return {}, f"The node {socket.gethostname()} has kostky {VERSION}, and the sweep {version}."
     with tempfile.TemporaryDirectory(prefix="kostky-") as scratch:
-        if error := work(job._replace(folder=Path(scratch))):
-            return error
+        error = work(job._replace(folder=Path(scratch)))
         files = [path for path in Path(scratch).rglob("[!.]*") if path.is_file()]
-        return {path.relative_to(scratch).as_posix(): path.read_bytes() for path in files}
+        return {path.relative_to(scratch).as_posix(): path.read_bytes() for path in files}, error
 
 
 def _collect(ready: Any, folder: Path) -> str | None:
     try:
-        files: Files | str = ray.get(ready)
+        files, failure = ray.get(ready)
     except (ray.exceptions.WorkerCrashedError, ray.exceptions.NodeDiedError):
         return DIED
     except ray.exceptions.RayError as error:
         return f"Ray could not run it: {str(error).strip()}"
-    if isinstance(files, str):
-        return files
     # In training's own order, so that a folder that is cut short can be resumed and never passes for finished.
     order = {RUN_FILE: -1, PROGRESS_FILE: 1, CHECKPOINT_FILE: 2}
     for name in sorted(files, key=lambda name: order.get(name, 0)):
         write_file(folder / name, files[name])
-    return None
+    return None if failure is None else str(failure)
