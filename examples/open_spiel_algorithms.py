@@ -21,10 +21,14 @@ class AgentPolicy(policy.Policy):
     def __init__(self, game, agent):
         super().__init__(game, list(range(game.num_players())))
         self.agent = kostky.make_agent(agent, game.game)
+        self.known = {}
 
     def action_probabilities(self, state, player_id=None):
-        chances = self.agent.probabilities([state.observation_tensor()], [state.legal_actions_mask()])[0]
-        return {action: chances[action] for action in state.legal_actions()}
+        key = state.information_state_string()
+        if key not in self.known:
+            chances = self.agent.probabilities([state.observation_tensor()], [state.legal_actions_mask()])[0]
+            self.known[key] = {action: chances[action] for action in state.legal_actions()}
+        return self.known[key]
 
 
 def tree_search(target, simulations, games):
@@ -45,7 +49,7 @@ def tree_search(target, simulations, games):
 def compare_exploitability(agent):
     game = kostky.open_spiel_game("liars_dice")
     print(f"kostky: exploitability {kostky.exploitability(game.game, agent):.9f}")
-    print(f"OpenSpiel: exploitability {exploitability.exploitability(game, AgentPolicy(game, agent)):.9f}")
+    print(f"OpenSpiel: exploitability {exploitability.nash_conv(game, AgentPolicy(game, agent)) / 2:.9f}")
 
 
 if __name__ == "__main__":

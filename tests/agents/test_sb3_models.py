@@ -149,8 +149,8 @@ def test_a_recurrent_model_keeps_a_memory_for_each_game():
 
     envs, memory, forgetful = VecNormalize(vector()), [None], []
     model = trained(RecurrentPPO, envs, "MlpLstmPolicy")
-    for weights in model.policy.parameters():
-        torch.nn.init.normal_(weights, std=0.2 * (weights.ndim > 1))  # no bias may drown what it remembers
+    torch.nn.init.normal_(model.policy.lstm_actor.weight_hh_l0, std=3)  # so that what it remembers counts
+    torch.nn.init.zeros_(model.policy.action_net.bias)
     agent = kostky.make_agent(model, GAME, greedy=True)
     together = gymnasium.make_vec(ID, 3, opponent=agent, target=20, max_steps=12, autoreset_mode="SameStep")
     together.reset(seed=0)
@@ -164,6 +164,7 @@ def test_a_recurrent_model_keeps_a_memory_for_each_game():
                 memory[0] = None
                 observation, _ = alone.reset()
             assert observation.tolist() == expected.tolist()
+    print(len(forgetful), np.mean(forgetful))
     assert np.mean(forgetful) > 0.1
     assert kostky.evaluate(GAME, model, model, games=20, max_steps=30).games == 20
     with pytest.raises(ValueError, match="remembers"):
