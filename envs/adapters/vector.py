@@ -60,7 +60,7 @@ class GymnasiumVectorEnv(Seeding, VectorEnv[Any, Any, Any]):
             raise Refusal(f"reset_mask must be a bool array of the shape ({self.num_envs},).")
         rows = np.flatnonzero(chosen)
         starts = starts_of(self.game, start_of(self.game, options), self.num_envs, rows)
-        if isinstance(seed, Sequence) or getattr(seed, "ndim", 0):
+        if isinstance(seed, Sequence) or getattr(seed, "ndim", 0) > 0:
             self._np_random_seed, self._newly_assigned = None, False
         elif (first := self._seed_for_reset(seed, started=True)) is not None:  # the slots draw their own first seeds
             seed = self._from(first)
