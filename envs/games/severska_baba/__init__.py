@@ -90,6 +90,7 @@ pick the duel of runes, which favours the first to throw. Choose hands and guess
 """
 
 from ...contract import Rules
+from .descriptions import DESCRIPTIONS
 from .duels import SECRETS
 from .heuristic import DRAWS, heuristic
 from .scene import describe
@@ -107,6 +108,7 @@ RULES = Rules(
     state=State,
     view=View,
     actions=ACTIONS,
+    action_descriptions=DESCRIPTIONS,
     unseen=("challenger_secret", "challenged_secret", "guessed"),
     start=start,
     legal=legal,

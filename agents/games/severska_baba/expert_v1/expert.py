@@ -21,8 +21,9 @@ from .....envs.games.severska_baba.state import (
 )
 from .....envs.games.severska_baba.turn import effects
 from ....agent import Expert, Floats, Masks, Observations, one_hot
+from ..duels import endings, skill_leads
 from .attacks import best_gains
-from .duels import best_margins, endings, skill_leads
+from .margins import best_margins
 from .search import Search
 from .standings import MAX_NEED, Weights, as_chances, strengths
 

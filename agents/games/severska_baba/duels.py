@@ -5,25 +5,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .....envs.engine.machine import States
-from .....envs.game import Game
-from .....envs.games.severska_baba.duels import FIRST_PHASE, NOBODY, settle, stake
-from .....envs.games.severska_baba.state import (
-    CONTEST,
-    HIT,
-    LOKI,
-    MAX_SKILL,
-    MINIGAMES,
-    RUNE_DUEL,
-    THOR,
-    VALKYRIE,
-    YGGDRASIL,
-)
-from .....envs.jit import kernel
-from ....agent import Floats
+from ....envs.engine.machine import States
+from ....envs.game import Game
+from ....envs.games.severska_baba.duels import NOBODY, settle, stake
+from ....envs.games.severska_baba.state import HIT, LOKI, MAX_SKILL, RUNE_DUEL, VALKYRIE
+from ....envs.jit import kernel
+from ...agent import Floats
 
 _FACES = np.arange(1, 7)
-_LOW_AND_HIGH = (1, 6)  # a last die from each half, for Skalugási's points
+LOW_AND_HIGH = (1, 6)  # a last die from each half, for Skalugási's points
 
 
 def _contest_table() -> Floats:
@@ -46,32 +36,18 @@ def skill_leads(game: Game, states: States) -> NDArray[np.int64]:
     return leads
 
 
-def best_margins(game: Game) -> Floats:
-    """Return, by lead in skill, the points that the best minigame gains on the rival on average."""
-    o, margins = game.settings, []
-    for name in o.minigames:
-        first = FIRST_PHASE[MINIGAMES.index(name)]
-        phase = CONTEST if first == THOR else first
-        wins, losses = _odds(np.array(phase), np.arange(len(_CONTEST)), 0, False)
-        points = np.mean([stake(o, phase, die) for die in _LOW_AND_HIGH])
-        margin = (wins - losses) * points * (2 if o.yggdrasil_wager and phase == YGGDRASIL else 1)
-        margins.append(np.minimum(margin, 0) if first == THOR else margin)  # the weaker rival refuses
-    best: Floats = np.max(margins, axis=0)
-    return best
-
-
 def endings(game: Game, states: States) -> tuple[States, Floats]:
     """Return the five ways that each minigame in progress may end, as 5n states and (n, 5) probabilities."""
     challenger = states["on_turn"].astype(np.int64)
     challenged = (challenger + 1) % game.players
-    wins, losses = _odds(states["phase"], skill_leads(game, states), states["to_beat"], states["seat"] != challenger)
+    wins, losses = odds(states["phase"], skill_leads(game, states), states["to_beat"], states["seat"] != challenger)
     winners = np.column_stack([challenger, challenger, challenged, challenged, np.full(len(states), NOBODY)])
     ended = states.repeat(winners.shape[1])
-    _settle(ended, game.machine.options, winners.ravel(), np.tile([*_LOW_AND_HIGH * 2, 0], len(states)))
+    _settle(ended, game.machine.options, winners.ravel(), np.tile([*LOW_AND_HIGH * 2, 0], len(states)))
     return ended, np.column_stack([wins / 2, wins / 2, losses / 2, losses / 2, 1 - wins - losses])
 
 
-def _odds(phase: Any, skill_lead: Any, to_beat: Any, answering: Any) -> tuple[Floats, Floats]:
+def odds(phase: Any, skill_lead: Any, to_beat: Any, answering: Any) -> tuple[Floats, Floats]:
     """Return the challenger's chances to win and to lose."""
     wins = np.select(
         [phase == LOKI, phase == VALKYRIE, phase == RUNE_DUEL, phase == HIT],

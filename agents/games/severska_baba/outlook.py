@@ -1,0 +1,117 @@
+"""What any position for two is worth, given a table for the starts of turns: the turn in progress is solved exactly.
+
+Lóki's and the Valkyrie's duels are valued by their odds under uniform play, and never by their secrets.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....envs.engine.machine import States
+from ....envs.game import Game
+from ....envs.games.severska_baba.state import DICE, LOKI, PREPARE, STOP, THOR, VALKYRIE
+from ...agent import Floats, Masks, one_hot
+from . import duels
+from .search import Search
+from .starts import Values, endings_of
+from .stones import stones_of
+
+_BETWEEN_TURNS, _IN_TURN, _CHOICE, _MINIGAME = range(4)
+_ROWS_AT_ONCE = 2**14
+
+
+class Outlook:
+    """Values are returns to the player on turn, unless a method says otherwise. starts.py describes `starts`."""
+
+    def __init__(self, game: Game, starts: Values) -> None:
+        self.game, self.starts, needs = game, starts, np.arange(game.settings.target + 1)
+        endings = [endings_of(game, starts, side, rival, needs) for side in range(len(starts)) for rival in needs]
+        self._search = Search(game, np.array(endings))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Outlook, (self.game, self.starts)
+
+    def values(self, states: States) -> Floats:
+        """Take the start of a turn from the table, and search from any other state. A finished game is worth 0."""
+        is_start = (states["phase"] == PREPARE) & (states["withheld_next"] == 0)
+        return np.where(states["winners"], 0.0, self._values(states, is_start))
+
+    def searched(self, states: States) -> Floats:
+        """Like `values`, but search from the start of a turn too."""
+        return np.where(states["winners"], 0.0, self._values(states, np.zeros(len(states), np.bool_)))
+
+    def action_values(self, states: States) -> Floats:
+        """Return (n, actions): the returns to the seats that act, and NaN where an action is illegal."""
+        machine = self.game.machine
+        values = np.full((len(states), machine.actions), np.nan)
+        for start in range(0, len(states), _ROWS_AT_ONCE):
+            part = states[start : start + _ROWS_AT_ONCE]
+            after = machine.successors(part, machine.masks(part) & ~is_secret(part)[:, None])
+            values[start + after.parents, after.moves] = self._after(part.take(after.parents), after.states)
+        secret = np.flatnonzero(is_secret(states))
+        duelling = states.take(secret)
+        values[secret] = np.where(machine.masks(duelling), self.values(duelling)[:, None], np.nan)
+        return np.where((states["seat"] == states["on_turn"])[:, None], values, -values)
+
+    def weights(self, states: States, masks: Masks) -> Masks:
+        """Return the best policy."""
+        chosen, rows = masks.copy(), np.flatnonzero(masks.sum(1) > 1)
+        chosen[rows] = best_actions(states.take(rows), self.action_values(states.take(rows)), masks[rows])
+        return chosen
+
+    def luck(self, states: States, hands: NDArray[np.int64]) -> Floats:
+        after = states.copy()
+        self.game.machine.move(after, hands)
+        return -self.values(states) + self._after(states, after)
+
+    def _after(self, before: States, after: States) -> Floats:
+        """Value states for the players who were on turn before."""
+        values = self._values(after, (after["turns"] > before["turns"]) & (after["phase"] == PREPARE))
+        return np.where(after["on_turn"] == before["on_turn"], values, -values)
+
+    def _values(self, states: States, from_table: Masks) -> Floats:
+        values = np.where(states["winners"] >> states["on_turn"] & 1, 1.0, -1.0)
+        methods = np.select(
+            [states["winners"] > 0, from_table, states["phase"] <= DICE, states["phase"] <= THOR],
+            [-1, _BETWEEN_TURNS, _IN_TURN, _CHOICE],
+            _MINIGAME,
+        )
+        for method, value in enumerate((self._by_table, self._by_search, self._by_choice, self._by_odds)):
+            if len(rows := np.flatnonzero(methods == method)):
+                values[rows] = value(states.take(rows))
+        return values.clip(-1, 1)
+
+    def _standings(self, states: States) -> tuple[Any, Any, Any]:
+        """Return the side and the need of the player on turn, and the rival's need."""
+        o, rows, own = self.game.settings, np.arange(len(states)), states["on_turn"]
+        needs = o.target - states["scores"][rows, [own, 1 - own]].astype(np.int64)
+        return (states["skills"][rows, own] != o.skills[0]) * (len(self.starts) - 1), *needs
+
+    def _by_table(self, states: States) -> Any:
+        return self.starts.reshape(*self.starts.shape[:3], -1)[*self._standings(states), stones_of(states, "withheld")]
+
+    def _by_search(self, states: States) -> Any:
+        side, need, rival_need = self._standings(states)
+        return self._search.values(states, side * self.starts.shape[2] + rival_need, need)
+
+    def _by_choice(self, states: States) -> Any:
+        best = np.fmax.reduce(self.action_values(states), axis=1)
+        return np.where(states["seat"] == states["on_turn"], best, -best)
+
+    def _by_odds(self, states: States) -> Any:
+        ended, probabilities = duels.endings(self.game, states)
+        values = self._after(states.repeat(probabilities.shape[1]), ended)
+        return (values.reshape(probabilities.shape) * probabilities).sum(1)
+
+
+def is_secret(states: States) -> Masks:
+    secret: Masks = (states["phase"] == LOKI) | (states["phase"] == VALKYRIE)
+    return secret
+
+
+def best_actions(states: States, values: Floats, masks: Masks) -> Masks:
+    """Choose the first of the best actions, but take a sure win at once, and play the secret duels uniformly."""
+    values = np.where(masks, np.nan_to_num(values, nan=-np.inf), -np.inf)
+    best = np.where(values[:, STOP] >= 1, STOP, values.argmax(1))
+    return np.where(is_secret(states)[:, None], masks, one_hot(best, masks))

@@ -1,0 +1,65 @@
+"""Tables of what the starts of turns are worth, and the values of a turn's endings that follow from them.
+
+Such a table holds returns to the player on turn, by (side, that player's need, the rival's need, *STONES). A need is
+the points that a seat lacks, so one table serves every lower target. With equal skills both seats are side 0.
+"""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....envs.game import Game
+from ....envs.games.severska_baba.duels import FIRST_PHASE, stake
+from ....envs.games.severska_baba.state import CONTEST, MAX_SKILL, MINIGAMES, THOR, YGGDRASIL
+from .duels import LOW_AND_HIGH, odds
+from .stones import STONES, handed_over
+
+Values = NDArray[np.float32]
+Outcomes = tuple[tuple[float, int, int], ...]  # each a probability, and the points for the challenger and the rival
+
+
+def sides(game: Game) -> int:
+    return len(set(game.settings.skills[:2]))
+
+
+def blank_starts(game: Game) -> Values:
+    """Return a table of zeros, but for the needs of 0, where the game is won or lost."""
+    needs = game.settings.target + 1
+    starts = np.zeros((sides(game), needs, needs, *STONES), np.float32)
+    starts[:, 0], starts[:, :, 0] = 1, -1
+    return starts
+
+
+def endings_of(game: Game, starts: Values, side: int, rival_need: int, needs: NDArray[np.int64]) -> Values:
+    """Return values by (the need after banking, duel, *STONES)."""
+    target, rival_starts = game.settings.target, starts[(side + 1) % len(starts)]
+
+    def worth(outcomes: Outcomes) -> Any:
+        return sum(
+            chance * handed_over(rival_starts[np.clip(rival_need - lost, 0, target), np.clip(needs - won, 0, target)])
+            for chance, won, lost in outcomes
+        )
+
+    quiet = worth(((1.0, 0, 0),))
+    duels = [np.minimum(worth(way), quiet) if may_refuse else worth(way) for way, may_refuse in _minigames(game, side)]
+    endings: Values = np.stack([quiet, np.max(duels, axis=0)], axis=1)
+    endings[needs == 0] = 1
+    return endings
+
+
+@lru_cache(16)
+def _minigames(game: Game, side: int) -> list[tuple[Outcomes, bool]]:
+    """Return each different minigame's outcomes, and whether the rival may refuse it."""
+    o, found = game.settings, []
+    for name in o.minigames:
+        first = FIRST_PHASE[MINIGAMES.index(name)]
+        phase = CONTEST if first == THOR else first
+        wins, losses = map(float, odds(np.array(phase), o.skills[side] - o.skills[1 - side] + MAX_SKILL, 0, False))
+        stakes, outcomes = sorted({stake(o, phase, die) for die in LOW_AND_HIGH}), [(1 - wins - losses, 0, 0)]
+        for points in stakes:
+            dropped = -points if o.yggdrasil_wager and phase == YGGDRASIL else 0
+            outcomes += [(wins / len(stakes), points, dropped), (losses / len(stakes), dropped, points)]
+        found.append((tuple(outcome for outcome in outcomes if outcome[0] > 1e-9), bool(first == THOR)))
+    return list(dict.fromkeys(found))

@@ -1,0 +1,64 @@
+"""The stones of a turn for two, as seen by the player on turn, and what its actions do to them.
+
+Tables of stones have five axes: the rival's attack stones, the player's defence stones, the player's attack stones, the
+rival's defence stones, and withheld dice. At the start of a turn those are the dice withheld from the player, and
+afterwards those withheld from the rival. The first axis shapes the graph of the turn. The other four are its *lanes*.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....envs.engine.machine import States
+from ....envs.games.severska_baba.state import MAX_STONES, MAX_WITHHELD
+
+COUNTS = MAX_STONES + 1
+STONES = (COUNTS, COUNTS, COUNTS, COUNTS, MAX_WITHHELD + 1)
+LANES = int(np.prod(STONES[1:]))
+IMPOSSIBLE = -1  # in place of a lane
+WORST = np.float32(-1e9)  # the value of what is impossible
+
+
+def stones_of(states: States, withheld: str) -> NDArray[np.int64]:
+    """Return flat indexes into STONES. `withheld` names the field for the last axis."""
+    rows, own, rival = np.arange(len(states)), states["on_turn"], 1 - states["on_turn"]
+    attack, defence = states["attack"], states["defence"]
+    axes = attack[rows, rival], defence[rows, own], attack[rows, own], defence[rows, rival], states[withheld]
+    return np.ravel_multi_index(axes, STONES)
+
+
+def handed_over(values: NDArray[Any]) -> NDArray[Any]:
+    """Turn the values of the rival's starts into those of the player's endings. The last five axes are STONES."""
+    return -values.swapaxes(-5, -3).swapaxes(-4, -2)
+
+
+_effects: list[NDArray[np.int64]] = []
+
+
+def _effect(*, defence: int = 0, dice: int = 0, shields: int = 0, attack: int = 0, strips: int = 0) -> int:
+    """Number an effect: attacks on `dice` and `shields`, then stones gained or spent, and defence stones stripped."""
+    own_defence, own_attack, rival_defence, withheld = np.indices(STONES[1:]).reshape(4, -1)
+    after = np.array([own_defence + defence, own_attack - dice - shields, rival_defence - shields, withheld + dice])
+    possible = (after >= 0).all(0) & (after[3] <= MAX_WITHHELD)
+    if attack and dice + shields:  # such attacks can wait, unless they make room for the new stones
+        possible &= after[1] + attack >= MAX_STONES
+    after[1] += attack
+    after[2] -= strips
+    _effects.append(np.where(possible, np.ravel_multi_index(tuple(after), STONES[1:], mode="clip"), IMPOSSIBLE))
+    return len(_effects) - 1
+
+
+def _plans(stones: int) -> list[dict[str, int]]:
+    return [{"dice": dice, "shields": shields} for dice in range(stones + 1) for shields in range(stones + 1 - dice)]
+
+
+NOTHING = _effect()
+SPEND_DEFENCE = _effect(defence=-1)
+GAIN_DEFENCE = {stones: _effect(defence=stones) for stones in (1, 2)}
+ONLY_DEFENCE = len(_effects)  # the effects before this one move whole runs of lanes
+STRIP_DEFENCE = [NOTHING, _effect(strips=1), _effect(strips=2)]
+ATTACKS = [NOTHING, *(_effect(**plan) for plan in _plans(MAX_STONES)[1:])]
+GAIN_ATTACK = {stones: [_effect(**plan, attack=stones) for plan in _plans(stones)] for stones in (1, 2)}
+
+EFFECTS = np.array(_effects, np.int16)  # [effect, lane]: the lane after it
