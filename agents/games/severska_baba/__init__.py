@@ -1,6 +1,13 @@
-"""Severská bába."""
+"""Severská bába.
+
+For two it is solved. positions.py, moves.py and graph.py make the one graph that all turns share. sweep.py solves a
+turn for all stones at once, and solver.py does so for every pair of totals, which gives the table of starts.py. In play,
+search.py solves what a position needs of its turn, and outlook.py values any state by that.
+"""
 
 from ...solving.specialist import Specialist
+from . import solver
+from .expert import RacesExpert
 from .expert_v1 import make_expert
 
-SPECIALIST = Specialist(expert=make_expert, expert_v1=make_expert, had_solver_in_v1=lambda game: False)
+SPECIALIST = Specialist(solver=solver, expert=RacesExpert, expert_v1=make_expert, had_solver_in_v1=lambda game: False)

@@ -3,7 +3,7 @@
 The game's own rules move the dice. A move that can wait without loss is left out until it can wait no longer:
 
 - A save waits until the player is done with changes. Only ALGIZ and KAUNAZ cannot, while the rival can interrupt.
-- An attack waits until the player throws, stops, saves THURISAZ, or tries a change whose interrupt would be a bust.
+- An attack waits until the player stops, saves THURISAZ, or risks a bust by a throw or a change.
 
 The positions that such moves lead to are found all the same, since other players reach them.
 """
@@ -21,6 +21,7 @@ from .positions import ATTACKS_FIRST, ENDING_KEYS, Keys, keys_after_move, keys_o
 from .stones import ATTACKS, COUNTS, GAIN_ATTACK, GAIN_DEFENCE, NOTHING, SPEND_DEFENCE, STRIP_DEFENCE
 
 NONE = -1  # in place of a key
+_SAFE_DICE = 5  # so many always hold a pair, a FEHU or a NAUTHIZ
 
 # `probability` is 0 for a choice. `yielded` is where an interrupt leads, if the rival has one and it is not blocked.
 _MOVE = np.dtype([("parent", "i8"), ("child", "i8"), ("effect", "i8"), ("probability", "f8"), ("yielded", "i8")])
@@ -82,7 +83,8 @@ def _dice_moves(game: Game, keys: Keys) -> Iterator[Moves]:
     actions[landed] = NONE
     can_change = states["live"][rows] > 0
     chosen = ~landed & (actions <= STOP) & ~can_change
-    yield _moves(parents[chosen], children[chosen] | ATTACKS_FIRST)
+    may_end = after["dice_to_throw"][chosen] < _SAFE_DICE
+    yield _moves(parents[chosen], children[chosen] | ATTACKS_FIRST * may_end)
     yield _moves(parents[actions == DEFEND], children[actions == DEFEND], SPEND_DEFENCE)
 
     saved: Any = after["saved"].astype(np.int64) - states["saved"][rows]

@@ -32,14 +32,14 @@ class Outlook:
     def __reduce__(self) -> tuple[Any, ...]:
         return Outlook, (self.game, self.starts)
 
-    def values(self, states: States) -> Floats:
-        """Take the start of a turn from the table, and search from any other state. A finished game is worth 0."""
-        is_start = (states["phase"] == PREPARE) & (states["withheld_next"] == 0)
-        return np.where(states["winners"], 0.0, self._values(states, is_start))
+    def values(self, states: States, from_table: Masks | None = None) -> Floats:
+        """A finished game is worth 0. `from_table` marks the starts of turns not to search, by default all."""
+        if from_table is None:
+            from_table = (states["phase"] == PREPARE) & (states["withheld_next"] == 0)
+        return np.where(states["winners"], 0.0, self._values(states, from_table))
 
     def searched(self, states: States) -> Floats:
-        """Like `values`, but search from the start of a turn too."""
-        return np.where(states["winners"], 0.0, self._values(states, np.zeros(len(states), np.bool_)))
+        return self.values(states, np.zeros(len(states), np.bool_))
 
     def action_values(self, states: States) -> Floats:
         """Return (n, actions): the returns to the seats that act, and NaN where an action is illegal."""

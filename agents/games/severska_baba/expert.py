@@ -1,0 +1,140 @@
+"""The expert for more than two players, and for options whose solve is slow. It builds on the default game's solution.
+
+The player on turn runs a race for two against each rival, in which the turn is solved exactly under the game's own
+options. Each race gives the odds that the rival finishes first, and seats win in proportion to those odds.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ....envs.engine.machine import States
+from ....envs.game import Game, make_game
+from ....envs.games.severska_baba.state import CHALLENGE, CHANGING, DICE, STRIP, THOR
+from ...agent import Expert, Floats, Masks, Observations
+from . import duels
+from .outlook import Outlook, best_actions, is_secret
+from .solver import shipped_starts
+from .starts import sides
+
+Seats = NDArray[Any]
+
+_ALMOST_SURE = 1 - 1e-7  # keeps the odds finite
+
+
+class RacesExpert(Expert):
+    """Inside, a value is each seat's chance to win. `runners` are the seats whose races are run, one a state."""
+
+    is_fixed = True
+
+    def __init__(self, game: Game) -> None:
+        super().__init__(game, "expert")
+        starts = shipped_starts()
+        self._longest = min(game.settings.target, starts.shape[1] - 1)
+        self._race = make_game(game, players=2, target=self._longest, skill=game.settings.skill * (game.players == 2))
+        needs = slice(self._longest + 1)
+        self._outlook = Outlook(self._race, starts[:, needs, needs].repeat(sides(self._race), axis=0))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return RacesExpert, (self.game,)
+
+    def action_weights(self, observations: Observations, masks: Masks) -> Masks:
+        states, chosen = self.game.machine.restore(observations), masks.copy()
+        if len(rows := np.flatnonzero((masks.sum(1) > 1) & ~is_secret(states))):
+            choosing = self._shortened(states.take(rows))
+            chosen[rows] = best_actions(choosing, self._own(choosing, self._after_actions(choosing)), masks[rows])
+        return chosen
+
+    def values(self, states: States) -> Floats:
+        players, chances = self.game.players, self._chances(self._shortened(states), states["on_turn"])
+        return np.where(states["winners"][:, None], 0.0, (players * chances - 1) / (players - 1))
+
+    def luck(self, states: States, hands: NDArray[np.int64]) -> Floats:
+        luck, in_turn = np.empty((len(states), self.game.players)), states["phase"] == DICE
+        if in_turn.any():
+            luck[in_turn] = self._luck_in_turn(states.compress(in_turn), hands[in_turn])
+        if not in_turn.all():
+            luck[~in_turn] = super().luck(states.compress(~in_turn), hands[~in_turn])
+        return luck
+
+    def _luck_in_turn(self, states: States, hands: NDArray[np.int64]) -> Floats:
+        """Add up the luck of the races in fixed proportions, so that its mean stays 0."""
+        rivals, runners = self.game.players - 1, states["on_turn"]
+        races = self._races(self._shortened(states), runners)
+        odds = _rivals_odds(self._outlook.values(races)).reshape(-1, rivals)
+        slopes = ((1 + odds) / (1 + odds.sum(1, keepdims=True))) ** 2 / 2  # of the runner's chance, by a race's value
+        gains = (slopes * self._outlook.luck(races, hands.repeat(rivals)).reshape(-1, rivals)).sum(1)
+        # What a throw is worth falls with the square root of the distance left, which `_shortened` has cut.
+        gains *= np.sqrt(self._shortening(states)) * self.game.players / rivals
+        return _by_seat(gains, -gains[:, None] * odds / odds.sum(1, keepdims=True), runners)
+
+    def _shortening(self, states: States) -> Floats:
+        needs = self.game.settings.target - states["scores"][np.arange(len(states)), states["on_turn"]]
+        factors: Floats = self._longest / np.maximum(needs, self._longest)
+        return factors
+
+    def _shortened(self, states: States) -> States:
+        """Return copies in which a long game is scaled down to one that the table covers."""
+        target, short = self.game.settings.target, states.copy()
+        needs = np.rint((target - states["scores"]) * self._shortening(states)[:, None])
+        short["scores"] = target - needs.clip(1, self._longest)
+        return short
+
+    def _after_actions(self, states: States) -> Floats:
+        """Return (n, actions, players): the chances after each legal action, and 0 for the others."""
+        after = self.game.machine.successors(states)
+        chances = np.zeros((len(states), self.game.machine.actions, self.game.players))
+        chances[after.parents, after.moves] = self._chances(after.states, states["on_turn"][after.parents])
+        return chances
+
+    def _own(self, states: States, chances: Floats) -> Floats:
+        own: Floats = chances[np.arange(len(states)), :, states["seat"]]
+        return own
+
+    def _chances(self, states: States, runners: Seats) -> Floats:
+        chances = (states["winners"][:, None] >> np.arange(self.game.players) & 1).astype(float)
+        phases = np.where(states["winners"], -1, states["phase"])
+        by_choice = np.isin(phases, (STRIP, CHANGING, THOR))
+        if len(rows := np.flatnonzero((phases >= 0) & (phases <= CHALLENGE) & ~by_choice)):
+            races = self._races(states.take(rows), runners[rows])
+            values = self._outlook.values(races, from_table=races["on_turn"] > 0) * (1 - 2 * races["on_turn"])
+            odds = _rivals_odds(values).reshape(len(rows), -1)
+            chances[rows] = _by_seat(np.ones(len(rows)), odds, runners[rows]) / (1 + odds.sum(1, keepdims=True))
+        if len(rows := np.flatnonzero(by_choice)):
+            after = self._after_actions(states.take(rows))
+            chances[rows] = after[np.arange(len(rows)), self._own(states.take(rows), after).argmax(1)]
+        if len(rows := np.flatnonzero(phases > THOR)):
+            ended, probabilities = duels.endings(self.game, states.take(rows))
+            after = self._chances(ended, runners[rows].repeat(probabilities.shape[1]))
+            chances[rows] = np.einsum("ne,nep->np", probabilities, after.reshape(*probabilities.shape, -1))
+        return chances
+
+    def _races(self, states: States, runners: Seats) -> States:
+        """Return for each state a game for two against each rival in turn order, with the runner in seat 0.
+
+        Only the previous seat's attack stones can harm the runner, whose own attacks hit only the next seat.
+        """
+        players = self.game.players
+        races, runners = states.repeat(players - 1), runners.repeat(players - 1)
+        rows, distances = np.arange(len(races)), np.tile(np.arange(1, players), len(states))
+        rivals, previous, is_next = (runners + distances) % players, (runners - 1) % players, distances == 1
+        for name, other in {"scores": rivals, "skills": rivals, "defence": rivals, "attack": previous}.items():
+            races[name][:, :2] = races[name][rows, [runners, other]].T
+        races["scores"] = np.maximum(races["scores"] - self.game.settings.target + self._longest, 0)
+        races["seat"] = races["on_turn"] = has_ended = races["on_turn"] != runners
+        races["attack"][:, 0] *= is_next
+        races["defence"][:, 1] *= is_next
+        races["withheld_next"] *= is_next
+        races["withheld"] *= is_next | ~has_ended
+        return races
+
+
+def _rivals_odds(values: Floats) -> Floats:
+    values = values.clip(-_ALMOST_SURE, _ALMOST_SURE)
+    return (1 - values) / (1 + values)
+
+
+def _by_seat(own: Floats, rivals: Floats, runners: Seats) -> Floats:
+    relative = np.column_stack([own, rivals])
+    return np.take_along_axis(relative, (np.arange(relative.shape[1]) - runners[:, None]) % relative.shape[1], axis=1)
