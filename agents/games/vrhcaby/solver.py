@@ -145,6 +145,13 @@ def cost(game: Game) -> Cost | None:
     return Cost.QUICK if _blocks(game).values <= _QUICK_VALUES else Cost.SLOW
 
 
+def fewest_states(game: Game) -> int:
+    """Count only the last round: each seat's sheets of one size and its stocks, and the hands of six dice."""
+    figures, rounds = len(game.settings.figures), game.settings.rounds
+    scored = min(rounds - 1, figures // 2)
+    return int((comb(figures, scored) * (rounds - scored)) ** game.players * comb(DICE + 5, DICE))
+
+
 def compute(game: Game, progress: Progress) -> Tables:
     blocks, done = _blocks(game), 0
     table = _TurnValues(game, np.empty(blocks.values, np.float64 if blocks.values <= _DOUBLE_VALUES else np.float32))
