@@ -46,7 +46,7 @@ def best_reply(game: Game, agent: Agent) -> Reply:
         for done, agents in enumerate([[None, agent], [agent, None]]):
             found, work = _explored(game, agents, part_of(progress, done, 2))
             make_finish(work, TOLERANCE / 100, partial(progress, (done + 1) / 2))
-            solutions.append(GeneralSolution(game, tables_of(found, work, 0.0)))
+            solutions.append(GeneralSolution(game, tables_of(found, work)))
     return partial(_either_seat, solutions[0], solutions[1])
 
 

@@ -13,7 +13,7 @@ from ....envs.support.progress import Progress
 from ...agent import Floats, Masks, Observations, one_hot
 from ..limits import LIMITS, Limits
 from ..solution import TIGHT, Solution, Tables, Unsolvable, by_seat
-from ..waiting import part_of
+from ..waiting import interruptibly, part_of
 from .graph import START, Explored, explore
 from .keys import END, KeyTable, Nodes, keys_of
 from .played import spans
@@ -47,7 +47,7 @@ def compute(game: Game, progress: Progress, limits: Limits) -> Tables:
     make_finish(work, np.inf, partial(progress, 1.0))
     errors = cap_errors(game, found, work, TOLERANCE if game.players == 1 else np.inf)
     if errors is None:
-        return tables_of(found, work, 0.0)
+        return tables_of(found, work)
     loose = errors > TIGHT * np.maximum(1, np.abs(work.values))
     leads_to_loose = np.logical_or.reduceat(loose[work.edges["target"]], work.first[:-1])
     return tables_of(found, work, errors[START]) | {"loose": leads_to_loose & work.chooses}
@@ -57,10 +57,10 @@ def load(game: Game, tables: Tables) -> Solution:
     return GeneralSolution(game, tables)
 
 
-def tables_of(found: Explored, work: Work, cap_error: float) -> Tables:
+def tables_of(found: Explored, work: Work, cap_error: float = 0.0) -> Tables:
     values, action_values = work.values, np.empty(len(found.actions))
     values[values < DOOMED] = -np.inf
-    VALUE_CHOICES(work, action_values)
+    interruptibly(partial(VALUE_CHOICES, work, action_values), lambda: None)
     return {
         "result": np.array([-values[START] if found.first_seat else values[START], work.errors[START] + cap_error]),
         "keys": found.keys.words,
