@@ -3,12 +3,11 @@
     python benchmarks/agents.py [CONFIG ...]
 
 Finished runs and their scores are kept in runs/, and only what is missing is done. Given configs, it works on those
-alone. The table and the picture show every run there that has been scored.
+alone. Other rows of the table stay as they are, and the picture is drawn only once every config has been run.
 """
 
 import argparse
 import json
-import re
 import shutil
 from collections.abc import Callable
 from pathlib import Path
@@ -22,6 +21,8 @@ from kostky.agents.learned.pretrained import WEIGHTS
 from kostky.agents.solving.solution import Cost, Unsolvable
 from kostky.agents.solving.solve import solve_cost
 from kostky.envs.support.files import write_file
+from kostky.evaluation.yardstick import is_built_on_secrets
+from kostky.training.algorithms import ALGORITHMS
 from kostky.training.config import load_config, shipped_configs
 from kostky.training.run import Run
 
@@ -69,9 +70,9 @@ def series_of(name: str) -> list[Series]:
 
 
 def is_shipped(name: str) -> bool:
-    """Of several configs for one game, such as jednicka and jednicka_lookahead, the last by name is."""
-    games = {other: load_config(other)[1].played for other in shipped_configs()}
-    return name == max(other for other, game in games.items() if game == games[name])
+    """A game has one agent. To ship another config's, delete the weights that it replaces and then run it."""
+    game = load_config(name)[1].played
+    return all(path.stem == name or load_config(path.stem)[1].played != game for path in WEIGHTS.glob("*.safetensors"))
 
 
 def measure_of(game: kostky.Game) -> str:
@@ -79,7 +80,7 @@ def measure_of(game: kostky.Game) -> str:
         return "mean score"
     if solve_cost(game) is None:
         return "share against heuristic"
-    return "exploitability" if game.rules.secrets else "share against optimal"
+    return "exploitability" if is_built_on_secrets(game) else "share against optimal"
 
 
 def score(game: kostky.Game, agent: Any) -> str:
@@ -131,10 +132,7 @@ def work_on(name: str) -> None:
         for run in runs:
             keep(run.folder / SCORE_FILE, score, game, run.agent)
         if series.is_default and is_shipped(name):
-            WEIGHTS.mkdir(exist_ok=True)
             shutil.copyfile(runs[0].folder / LAST, WEIGHTS / f"{name}.safetensors")
-    if not is_shipped(name):
-        (WEIGHTS / f"{name}.safetensors").unlink(missing_ok=True)
 
 
 def table_row(series: Series, runs: list[tuple[Run, str]]) -> list[str]:
@@ -154,10 +152,18 @@ def table_row(series: Series, runs: list[tuple[Run, str]]) -> list[str]:
 
 
 def write_table(results: dict[Series, list[tuple[Run, str]]]) -> None:
-    rows = [COLUMNS, ["---"] * len(COLUMNS), *(table_row(series, runs) for series, runs in results.items())]
-    table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    """Replace the rows of these series, and keep the others."""
     page = PAGE.read_text(encoding="utf-8")
-    write_file(PAGE, re.sub(r"(?s)(?<=<!-- results -->\n).*(?=<!-- end of results -->)", lambda _: table, page))
+    table = page.partition("<!-- results -->\n")[2].partition("<!-- end of results -->")[0]
+    rows, config = {}, ""
+    for line in table.splitlines()[2:]:
+        cells = [cell.strip() for cell in line.split("|")[1:-1]]
+        config = cells[0].strip("`") or config
+        rows[Series(config, cells[1], bool(cells[0]))] = cells
+    rows |= {series: table_row(series, runs) for series, runs in results.items()}
+    ordered = [rows[series] for name in shipped_configs() for series in series_of(name) if series in rows]
+    lines = (f"| {' | '.join(row)} |\n" for row in (COLUMNS, ["---"] * len(COLUMNS), *ordered))
+    write_file(PAGE, page.replace(table, "".join(lines)))
 
 
 def draw_curves(results: dict[Series, list[tuple[Run, str]]]) -> None:
@@ -167,9 +173,9 @@ def draw_curves(results: dict[Series, list[tuple[Run, str]]]) -> None:
     panels = {name: figure.add_subplot(rows, 4, place, title=name) for place, name in enumerate(names, 1)}
     lines = {}
     for series, runs in results.items():
-        colour = "C0" if series.algorithm == STANDARD else "C1"
+        colour = f"C{list(ALGORITHMS).index(series.algorithm)}"
         for run, _ in runs:
-            _, _, mean, low, high, seconds = zip(*run.measurements, strict=True)
+            _, _, mean, low, high, seconds, *_ = zip(*run.measurements, strict=True)
             minutes = [second / 60 for second in seconds]
             panels[series.config].fill_between(minutes, low, high, color=colour, alpha=0.1, linewidth=0)
             (lines[series.algorithm],) = panels[series.config].plot(minutes, mean, color=colour, linewidth=1.2)
@@ -178,7 +184,7 @@ def draw_curves(results: dict[Series, list[tuple[Run, str]]]) -> None:
         panel.grid(alpha=0.3)
     figure.supxlabel("CPU minutes")
     figure.supylabel("mean return against the heuristic, or solo")
-    figure.legend(lines.values(), lines, loc="outside upper right", ncols=2, frameon=False)
+    figure.legend(lines.values(), lines, loc="outside upper right", ncols=len(lines), frameon=False)
     figure.savefig(PICTURE, dpi=90)
 
 
@@ -192,7 +198,8 @@ def main() -> None:
     everything = [series for name in shipped_configs() for series in series_of(name)]
     results = {series: runs for series in everything if (runs := series.scored_runs())}
     write_table(results)
-    draw_curves(results)
+    if len(results) == len(everything):
+        draw_curves(results)
 
 
 if __name__ == "__main__":

@@ -38,7 +38,11 @@ ALGORITHMS = {
         "selfplay_ppo", SelfPlayPPOSettings, "selfplay_ppo.learner:SelfPlayPPOLearner", needs_torch=False
     ),
     "equilibrium": Algorithm(
-        "equilibrium", EquilibriumSettings, "equilibrium.learner:EquilibriumLearner", needs_torch=False
+        "equilibrium",
+        EquilibriumSettings,
+        "equilibrium.learner:EquilibriumLearner",
+        needs_torch=False,
+        meets_opponent=True,
     ),
     "turn_values": Algorithm(
         "turn_values", TurnValuesSettings, "turn_values.learner:TurnValuesLearner", needs_torch=False

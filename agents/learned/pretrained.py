@@ -1,7 +1,9 @@
 """The agents that ship with the package. Each is named after the config that made it."""
 
+from functools import lru_cache
 from pathlib import Path
 
+from ...envs.contract import Rules
 from ...envs.game import Game, make_game
 from ...envs.support.errors import Refusal
 from .agent_file import AGENT_FILE, differing_options, load_agent
@@ -16,6 +18,11 @@ def shipped_variants(game: Game) -> list[Game]:
 
 
 def pretrained_agent(game: Game) -> LearnedAgent:
+    return _load(game, game.rules)
+
+
+@lru_cache(8)  # environments store answers by agent, and so share them if they share the agent
+def _load(game: Game, rules: Rules) -> LearnedAgent:
     headers = {path: AGENT_FILE.read(path)[1] for path in sorted(WEIGHTS.glob("*.safetensors"))}
     variants = {path: header["options"] for path, header in headers.items() if header["game"] == game.name}
     for path, options in variants.items():

@@ -14,7 +14,7 @@ from kostky.agents.solving.expert import expert_agent
 from kostky.envs.support.errors import Refusal
 from kostky.evaluation.exact import is_cheap
 from kostky.evaluation.statistics.tally import win_share
-from kostky.training.config import load_config, shipped_configs
+from kostky.training.config import load_config, shipped_configs, validated
 
 SHIPPED = sorted(path.stem for path in WEIGHTS.glob("*.safetensors"))
 TOLERANCES = {"severska_baba": 1.5, "vrhcaby": 1.5, "vrhcaby_solo": 1.0}  # about three standard errors
@@ -45,14 +45,15 @@ def test_the_game_of_every_config_has_one_agent_and_all_are_small():
     games = [load_config(name)[1].played for name in SHIPPED]
     assert len(set(games)) == len(games)
     assert set(games) == {load_config(name)[1].played for name in shipped_configs()}
-    assert sum(path.stat().st_size for path in WEIGHTS.iterdir()) <= 10**7
+    assert sum(path.stat().st_size for path in WEIGHTS.iterdir()) <= 15 * 10**6
 
 
 @pytest.mark.parametrize("name", SHIPPED)
 def test_an_agent_comes_from_its_config_and_holds_its_figures(name):
     config, row = load_config(name)[1], published(name)
     header = AGENT_FILE.read(WEIGHTS / f"{name}.safetensors")[1]
-    assert header["config"] == config.resolved() and header["steps"] >= config.settings.steps
+    assert validated(header["config"], name).resolved() == config.resolved()  # an older header lacks later keys
+    assert header["steps"] >= config.settings.steps
 
     game = config.played
     agent = kostky.make_agent("pretrained", game)
@@ -61,14 +62,19 @@ def test_an_agent_comes_from_its_config_and_holds_its_figures(name):
     elif row["measure"] == "share against optimal" and is_cheap(game):
         lead = kostky.exact_returns(game, [agent, "optimal"])[0] + kostky.exact_returns(game, ["optimal", agent])[1]
         assert 50 + 25 * lead == pytest.approx(float(row["trained"]), abs=0.011)
+    elif game.players > 2 and game.rules.secrets:
+        result = kostky.evaluate(game, agent, games=3600, seed=1, luck=False, regret=False, exact=False)
+        assert result.low > 0, "it beats the heuristic"
+        assert 100 * win_share(result.mean, game.players) == pytest.approx(published_against_the_heuristic(row), abs=3)
     else:
         assert luck_adjusted(agent) == pytest.approx(
             published_against_the_heuristic(row), abs=TOLERANCES.get(name, 0.6)
         )
 
 
-def test_the_duel_is_within_its_target():
-    assert kostky.exploitability(kostky.make_game("machacek", target=1), "pretrained") <= 0.05
+@pytest.mark.parametrize(("options", "most"), [({"target": 1}, 0.002), ({}, 0.012), ({"open_die": True}, 0.012)])
+def test_machacek_is_within_its_targets(options, most):
+    assert kostky.exploitability(kostky.make_game("machacek", **options), "pretrained") <= most
 
 
 def test_they_load_and_play_without_torch():
@@ -86,5 +92,5 @@ for name in {SHIPPED}:
 
 
 def test_other_options_are_refused_with_what_exists():
-    with pytest.raises(Refusal, match=r"plays machacek\(target=3\).*machacek\(\), machacek\(target=1\)"):
+    with pytest.raises(Refusal, match=r"plays machacek\(target=3\).*machacek\(target=1\), machacek\(\)"):
         kostky.make_agent("pretrained", kostky.make_game("machacek", target=3))

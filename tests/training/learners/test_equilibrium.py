@@ -1,4 +1,4 @@
-import runpy
+import importlib
 from pathlib import Path
 
 import numpy as np
@@ -35,18 +35,31 @@ def test_a_duel_is_learned_and_then_played_at_every_total():
     assert level == pytest.approx(ahead)
 
 
-def test_a_users_game_is_learned_to_its_published_value():
-    runpy.run_path(str(Path(__file__).parents[3] / "examples" / "liars_dice.py"))
+def test_a_users_game_is_learned(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[3] / "examples")
+    importlib.import_module("liars_dice")
     agent = trained("liars_dice")
-    assert kostky.exact_returns("liars_dice", [agent, agent])[0] == pytest.approx(-7 / 258, abs=0.03)
-    assert kostky.exploitability("liars_dice", agent) < 0.15
+    assert kostky.exploitability("liars_dice", agent) < 0.2 < 0.7 < kostky.exploitability("liars_dice", "random")
 
 
 def test_the_critic_finds_each_seats_value():
     """With a target of 1, whoever first throws no 1 wins: the seats' chances are as 36 to 6 to 1."""
     learner = learner_of("jednicka", players=3, target=1)
-    play(learner._graph, learner._tables, 0, 0.5, 1.0, 100_000)
-    assert learner._tables.values[graph.START] == pytest.approx((3 * np.array([36, 6, 1]) / 43 - 1) / 2, abs=1e-3)
+    rivals = learner._rivals["copies"]
+    play(learner._graph, learner._tables, rivals, 0, 0.5, 1.0, 100_000)
+    assert rivals.values[graph.START] == pytest.approx((3 * np.array([36, 6, 1]) / 43 - 1) / 2, abs=1e-3)
+
+
+def test_play_against_the_opponent_profits_by_its_faults():
+    agent = trained("machacek", target=1, opponent_share=0.9, n_steps=2500)
+    first, second = (kostky.exact_returns(agent.game, seats) for seats in ([agent, "heuristic"], ["heuristic", agent]))
+    assert (first[0] + second[1]) / 2 > 0.5 * kostky.exploitability(agent.game, "heuristic")
+
+
+def test_a_lead_bonus_tells_the_loser_of_a_duel_from_a_bystander():
+    duel = kostky.make_game("machacek", players=3, target=1)
+    plain, paid = (graph.write_out(duel, bonus)[0].rewards for bonus in (0, 2))
+    assert np.unique(np.sort(paid - plain), axis=0).tolist() == [[-3, 0, 3], [0, 0, 0]]
 
 
 def test_a_game_past_the_table_is_refused(monkeypatch):

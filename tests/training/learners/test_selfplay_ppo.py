@@ -11,7 +11,7 @@ from kostky.training.algorithms import make_learner
 from kostky.training.config import load_config
 from kostky.training.learners.selfplay_ppo.learner import Samples, policy_gradient
 
-BRIEF = {"algorithm": "selfplay_ppo", "steps": 100_000, "envs": 256, "batch_size": 512, "layers": [32]}
+BRIEF = {"algorithm": "selfplay_ppo", "steps": 300_000, "envs": 256, "batch_size": 512, "layers": [32]}
 
 
 def learner_of(game, **overrides):
@@ -61,7 +61,7 @@ def test_self_play_comes_close_to_perfect_jednicka():
 
 
 def test_a_solo_race_is_learned():
-    agent = trained("jednicka", target=30, players=1)
+    agent = trained("jednicka", target=30, players=1, spread=16)
     learned, random = (kostky.exact_returns(agent.game, [player])[0] for player in (agent, "random"))
     best = kostky.solve(agent.game).value
     assert best - learned < 0.1 * (best - random)

@@ -39,7 +39,7 @@ class Views(NamedTuple):
     masks: NDArray[np.bool_]  # their true entries, in order, are the first slots
 
 
-def write_out(game: Game) -> tuple[Graph, Views, Floats]:
+def write_out(game: Game, lead_bonus: float) -> tuple[Graph, Views, Floats]:
     """Return the graph of every state that play can reach, its views, and the probabilities of the hands' slots."""
     machine, players = game.machine, game.players
     nodes: dict[int, int] = {}
@@ -59,8 +59,9 @@ def write_out(game: Game) -> tuple[Graph, Views, Floats]:
                 "Give train_on the options of a smaller game, or take selfplay_ppo."
             )
         seats = states["seat"][after.parents]
-        in_turn = (seats[:, None] + np.arange(players)) % players
-        rewards = np.take_along_axis(after.rewards, in_turn, 1).astype(np.float32)
+        gains = (after.states["scores"] - states["scores"][after.parents])[:, :players]
+        rewards = after.rewards + lead_bonus * (players * gains - gains.sum(1, keepdims=True)) / (players - 1)
+        rewards = np.take_along_axis(rewards, (seats[:, None] + np.arange(players)) % players, 1).astype(np.float32)
         distances = ((after.states["seat"] - seats) % players).astype(np.int8)
         hands = after.probabilities[states["dice_to_throw"][after.parents] > 0]
         counts = np.bincount(after.parents, minlength=len(states))

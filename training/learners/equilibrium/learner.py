@@ -5,13 +5,15 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import softmax
 
+from ....agents.agent import Agent, Floats
 from ....agents.learned.network import Arrays, Inputs, Network, PolicyAgent
+from ....agents.simple import HeuristicAgent
 from ...config import Config
 from ..learner import copied, fill, linear, nested
 from ..perceptron import Perceptron
 from ..reproducible import reproducibly, seed_from
 from .graph import write_out
-from .regrets import Tables, play
+from .regrets import Rivals, Tables, play
 from .settings import EquilibriumSettings
 
 _RECENCY = 4  # a policy counts in the average by this power of its time
@@ -19,23 +21,23 @@ _SPREAD = 2.0
 
 
 class EquilibriumLearner:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, opponent: Agent | None = None) -> None:
         self._config, self._game = config, config.played
         self._settings: EquilibriumSettings = config.settings
         game, settings = self._game, self._settings
-        self._graph, views, hands = write_out(settings.trained_on(game))
+        self._graph, views, hands = write_out(settings.trained_on(game), settings.lead_bonus)
+        observations = game.machine.layout.to_observations(views.numbers)
         self._masks, counts = views.masks, views.masks.sum(1)
         self._slots = counts.cumsum() - counts  # the first of each view
-        policy, values = (
-            np.append(np.repeat(1 / counts, counts), hands),
-            np.zeros((len(self._graph.slots), game.players)),
-        )
-        rng = np.random.default_rng(seed_from(config, -2))
-        arrears = rng.random((game.players, len(self._graph.children)), np.float32) / 100
-        self._tables = Tables(policy, np.zeros(counts.sum()), np.zeros(counts.sum()), values, arrears)
+        policy = np.append(np.repeat(1 / counts, counts), hands)
+        self._tables = Tables(policy, np.zeros(counts.sum()), np.zeros(counts.sum()))
+        self._rivals = {"copies": self._new_rivals(policy)}
+        if settings.opponent_share:
+            fixed = (opponent or HeuristicAgent(game, "heuristic")).exact_probabilities(observations, views.masks)
+            self._rivals["opponent"] = self._new_rivals(np.append(fixed[views.masks], hands))
 
         self._inputs = Inputs(game, one_hot=0, spread=_SPREAD)
-        inputs = self._inputs(game.machine.layout.to_observations(views.numbers))
+        inputs = self._inputs(observations)
         self._heeded = np.ptp(inputs, 0) > 0  # the agent ignores what never varies here, such as a duel's totals
         self._view_inputs = np.compress(self._heeded, inputs, 1)
         sizes = [int(self._heeded.sum()), *settings.layers, len(game.action_names)]
@@ -54,7 +56,11 @@ class EquilibriumLearner:
                 self._steps += steps
                 exploration = linear(settings.exploration, settings.final_exploration, done)
                 weight = (self.steps / settings.steps) ** _RECENCY
-                play(self._graph, self._tables, int(rng.integers(self._game.players)), exploration, weight, steps)
+                meets_opponent = settings.opponent_share and rng.random() < settings.opponent_share
+                rivals = self._rivals["opponent" if meets_opponent else "copies"]
+                play(
+                    self._graph, self._tables, rivals, int(rng.integers(self._game.players)), exploration, weight, steps
+                )
                 rate = linear(settings.learning_rate, settings.final_learning_rate, done)
                 errors.append(self._distil(rate, rng))
                 report(self.steps)
@@ -74,7 +80,15 @@ class EquilibriumLearner:
         fill(self._arrays(), arrays)
 
     def _arrays(self) -> Arrays:
-        return nested("tables", self._tables._asdict()) | self._student.arrays() | {"steps": self._steps}
+        arrays = nested("tables", self._tables._asdict()) | self._student.arrays() | {"steps": self._steps}
+        for name, rivals in self._rivals.items():
+            arrays |= nested(name, {"values": rivals.values, "arrears": rivals.arrears})
+        return arrays
+
+    def _new_rivals(self, policy: Floats) -> Rivals:
+        players, rng = self._game.players, np.random.default_rng(seed_from(self._config, -2))
+        arrears = rng.random((players, len(self._graph.children)), np.float32) / 100  # these break ties
+        return Rivals(policy, policy is self._tables.policy, np.zeros((len(self._graph.slots), players)), arrears)
 
     def _distil(self, rate: float, rng: np.random.Generator) -> float:
         """Take a step on the cross-entropy with the average policy. Return the probability that is misplaced."""

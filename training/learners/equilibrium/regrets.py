@@ -20,25 +20,35 @@ class Tables(NamedTuple):
     policy: Floats  # by slot, the hands' included
     regrets: Floats  # by slot of an action
     average: Floats  # the same: the weighted sum of the policies so far
-    values: Floats  # the critic: the rewards to come, by node and seat
+
+
+class Rivals(NamedTuple):
+    """Those who play the other seats, and what is known of games against them."""
+
+    policy: Floats
+    are_copies: bool  # their policy is the one that is being learned
+    values: Floats  # the critic: by node, each seat's rewards to come if it is the one that learns
     arrears: NDArray[np.float32]  # by the learning seat and edge: how much less it was taken than its odds asked
 
 
-def _play(graph: Graph, tables: Tables, learner: int, exploration: float, weight: float, steps: int) -> None:
+def _play(
+    graph: Graph, tables: Tables, rivals: Rivals, learner: int, exploration: float, weight: float, steps: int
+) -> None:
     """Learn from this many moves. They start with a new game, in which the seat `learner` learns."""
-    players, node, first_learner = tables.values.shape[1], START, learner
+    players, node, first_learner = rivals.values.shape[1], START, learner
     for _ in range(steps):
         learns = graph.decides[node] and learner == 0
         if learns:
             for edge in range(graph.edges[node], graph.edges[node + 1]):
-                _back_up(graph, tables, graph.children[edge])
-        _back_up(graph, tables, node)
+                _back_up(graph, tables, rivals, graph.children[edge])
+        _back_up(graph, tables, rivals, node)
         if learns:
-            _match_regrets(graph, tables, node)
-        elif graph.decides[node]:
+            _match_regrets(graph, tables, rivals, node)
+        if graph.decides[node] and learns != rivals.are_copies:  # the copies' moves count, or without any, its own
             for move in range(_count(graph, node)):
                 tables.average[graph.slots[node] + move] += weight * tables.policy[graph.slots[node] + move]
-        edge = _draw(graph, tables, node, learner, exploration if learns else 0.0)
+        policy = tables.policy if learns else rivals.policy
+        edge = _draw(graph, policy, rivals, node, learner, exploration if learns else 0.0)
         node, learner = graph.children[edge], (learner - graph.distances[edge]) % players
         if node == END:
             first_learner = (first_learner + 1) % players
@@ -54,31 +64,32 @@ def _count(graph: Graph, node: int) -> int:
 
 
 @rule
-def _worth(graph: Graph, tables: Tables, edge: int, seat: int) -> float:
+def _worth(graph: Graph, rivals: Rivals, edge: int, seat: int) -> float:
     seat_there = seat - graph.distances[edge]  # a negative index counts from the last seat
-    return float(graph.rewards[edge, seat] + tables.values[graph.children[edge], seat_there])
+    return float(graph.rewards[edge, seat] + rivals.values[graph.children[edge], seat_there])
 
 
 @rule
-def _back_up(graph: Graph, tables: Tables, node: int) -> None:
+def _back_up(graph: Graph, tables: Tables, rivals: Rivals, node: int) -> None:
     """Set a node's values to the expectation, over the policy or the dice, of those one move on."""
-    first, slot, players = graph.edges[node], graph.slots[node], tables.values.shape[1]
+    first, slot, players = graph.edges[node], graph.slots[node], rivals.values.shape[1]
     total = 0.0
-    for seat in range(players - 1):
-        value = 0.0
+    for seat in range(players - rivals.are_copies):
+        policy, value = rivals.policy if seat else tables.policy, 0.0
         for move in range(_count(graph, node)):
-            value += tables.policy[slot + move] * _worth(graph, tables, first + move, seat)
-        tables.values[node, seat] = value
+            value += policy[slot + move] * _worth(graph, rivals, first + move, seat)
+        rivals.values[node, seat] = value
         total += value
-    tables.values[node, players - 1] = -total  # rewards add up to 0
+    if rivals.are_copies:  # then all seats' values are of one game, and add up to 0
+        rivals.values[node, players - 1] = -total
 
 
 @rule
-def _match_regrets(graph: Graph, tables: Tables, node: int) -> None:
+def _match_regrets(graph: Graph, tables: Tables, rivals: Rivals, node: int) -> None:
     first, slot, count = graph.edges[node], graph.slots[node], _count(graph, node)
-    value, total = tables.values[node, 0], 0.0
+    value, total = rivals.values[node, 0], 0.0
     for move in range(count):
-        regret = max(tables.regrets[slot + move] + _worth(graph, tables, first + move, 0) - value, 0.0)
+        regret = max(tables.regrets[slot + move] + _worth(graph, rivals, first + move, 0) - value, 0.0)
         tables.regrets[slot + move] = regret
         total += regret
     scale, floor = (1 / total, 0.0) if total else (0.0, 1 / count)
@@ -87,12 +98,12 @@ def _match_regrets(graph: Graph, tables: Tables, node: int) -> None:
 
 
 @rule
-def _draw(graph: Graph, tables: Tables, node: int, learner: int, exploration: float) -> int:
+def _draw(graph: Graph, policy: Floats, rivals: Rivals, node: int, learner: int, exploration: float) -> int:
     """Take the edge that is most overdue. Counts then stray from their expectations by about 1, and not by a root."""
     first, slot, count = graph.edges[node], graph.slots[node], _count(graph, node)
-    arrears, floor, chosen, most = tables.arrears[learner], exploration / count, np.uint64(first), -np.inf
+    arrears, floor, chosen, most = rivals.arrears[learner], exploration / count, np.uint64(first), -np.inf
     for move in range(count):
-        due = arrears[first + move] + floor + (1 - exploration) * tables.policy[slot + move]
+        due = arrears[first + move] + floor + (1 - exploration) * policy[slot + move]
         arrears[first + move] = due
         if due > most:
             chosen, most = first + move, due

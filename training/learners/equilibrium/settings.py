@@ -8,10 +8,14 @@ from ...settings import MAX_RUN_STEPS, AlgorithmSettings, Layers, setting
 
 
 class EquilibriumSettings(AlgorithmSettings):
-    steps: int = setting(100_000_000, "Decisions and throws of all seats in the whole run.", 1000, MAX_RUN_STEPS)
+    steps: int = setting(50_000_000, "Decisions and throws of all seats in the whole run.", 1000, MAX_RUN_STEPS)
     train_on: dict[str, Any] = setting({}, "Other options, for a smaller game whose policy is then played throughout.")
     exploration: float = setting(0.5, "Share of random actions of the seat that is learning, at the start.", 0, 1)
     final_exploration: float = setting(0.25, "The same at the end.", 0, 1)
+    opponent_share: float = setting(
+        0.0, "Share of play against the config's opponent, to profit by its faults.", 0, 0.9
+    )
+    lead_bonus: float = setting(0.0, "An added reward for each point gained on the rivals.", 0, 100)
     n_steps: int = setting(16_384, "Steps between updates of the network. Each such round starts a new game.", 1, 2**20)
     batch_size: int = setting(512, "Views in an update.", 1, 2**14)
     layers: Layers = setting((128, 64), "Widths of the hidden ReLU layers.")

@@ -19,6 +19,7 @@ from ....agents.simple import HeuristicAgent
 from ....envs.adapters.sb3 import SB3Env
 from ....envs.engine.streams import seed_key
 from ....envs.engine.terms import Terms
+from ....envs.policy import Policy
 from ...config import Config
 from ..learner import geometric, linear, nested, part
 from ..solo import reward_unit
@@ -56,8 +57,10 @@ class SB3Learner(ABC):
     def __init__(self, config: Config, opponent: Agent | None = None) -> None:
         self._config, self._settings, self._game = config, config.settings, config.played
         self._inputs = Inputs(self._game, self._settings.one_hot, self._settings.spread)
-        self.pool = Pool(config.self_play, opponent or HeuristicAgent(self._game, "heuristic"))
-        rivals = [self.pool] * (self._game.players - 1)
+        shares, fixed = config.self_play, opponent or HeuristicAgent(self._game, "heuristic")
+        self.pool = Pool(shares, fixed)
+        rival: Policy = self.pool if shares.latest or shares.snapshots else fixed  # which the engine may run itself
+        rivals = [rival] * (self._game.players - 1)
         terms = Terms(self._game, rivals, "random", self.illegal_action, config.max_steps, config.reward)
         self._env = _Env(terms, self._settings.envs)
         self._env.seed(int(seed_key("train", config.seed)))

@@ -16,11 +16,12 @@ from .settings import SelfPlay
 class Pool:
     """A policy that draws one of its agents for each episode, and asks each of them once for all its games."""
 
+    compiled = OUTSIDE
+
     def __init__(self, shares: SelfPlay, fixed: Agent) -> None:
         self._shares, self._fixed = shares, fixed
         self.latest = fixed
         self.snapshots: deque[LearnedAgent] = deque(maxlen=shares.pool_size)
-        self.compiled = OUTSIDE if shares.latest or shares.snapshots else fixed.compiled
 
     def choose(self, decisions: Decisions) -> NDArray[np.int64]:
         frozen: list[Agent] = [*self.snapshots] or [self.latest]
@@ -30,16 +31,5 @@ class Pool:
         actions = np.empty(len(drawn), np.int64)
         for index in np.flatnonzero(np.bincount(drawn)):
             rows = np.flatnonzero(drawn == index)
-            actions[rows] = agents[index].choose(_some(decisions, rows))
+            actions[rows] = agents[index].choose(decisions.some(rows))
         return actions
-
-
-def _some(decisions: Decisions, rows: NDArray[np.int64]) -> Decisions:
-    return Decisions(
-        decisions.observations[rows],
-        decisions.masks[rows],
-        decisions.seats[rows],
-        decisions.bits[rows],
-        decisions.episodes[rows],
-        lambda row: decisions.state(rows[row]),
-    )
