@@ -19,7 +19,8 @@ _LONGEST_NAME = 200
 
 def table_view(table: Table, at: int | None, seat: int | None, coached: bool) -> Json:
     """Show the position after `at` moves, by default the latest."""
-    review, coach = None, None
+    review: Review | None = None
+    coach: Json | None = None
     if coached:
         try:
             review = table.review()
@@ -103,7 +104,8 @@ def hint_view(table: Table) -> Json:
 
 def inspector_view(table: Table, key: str, offers: Offers, at: int | None, seat: int | None) -> Json:
     """Show an agent's probabilities at the last choice up to `at`, beside what the solution says."""
-    agent, solution, view = table.agent(key, offers), None, {}
+    agent, solution = table.agent(key, offers), None
+    view: Json = {}
     try:
         solution = table.solution()
     except Working as working:

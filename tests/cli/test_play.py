@@ -1,9 +1,14 @@
+import contextlib
+import io
 import json
 import re
 
+import numpy as np
 import pytest
 from support import play, run_cli
 
+import kostky
+from kostky.agents.solving.general import solver as general
 from kostky.cli import _terminal as _table
 from kostky.cli._terminal import CLEAR_SCREEN, understand
 from kostky.envs.catalog import BUILT_IN
@@ -134,3 +139,43 @@ def test_the_coach_says_the_same_during_the_game_and_after_it(tmp_path):
     assert comments == re.findall("Coach: .*", run_cli("replay", file, "--coach").out)
     (result,) = json.loads(run_cli("replay", file, "--coach", "--json").out)["coach"]
     assert len(result["mistakes"]) == len(comments) - 1 > 0
+
+
+def test_a_hint_names_the_best_move_and_what_the_next_would_cost():
+    out = run_cli("play", "pig", "--set", "target=2", "--seed", 0, typed="t\nhint\n").out
+    assert "Hint: stop is best. Next comes throw, which costs 14.3% of a win." in out
+    assert "no coach for machacek" in run_cli("play", "machacek", typed="hint\n").out
+
+
+def test_a_move_that_is_taken_back_leaves_the_replay_and_the_coachs_count(tmp_path):
+    file = tmp_path / "game.json"
+    out = run_cli(*SHORT_PIG, "--coach", "--save", file, typed="undo\nt\ns\nundo\n").out
+    assert re.search(r"(?s)no choice of yours.*stop cost.*takes back.*seat 0 had no choice to make", out)
+    assert len(load_replay(file).moves) == 2
+
+
+def test_the_coach_refuses_vrhcaby_for_two_without_trying_to_solve_it(tmp_path, monkeypatch):
+    monkeypatch.setenv("KOSTKY_CACHE", str(tmp_path))
+    monkeypatch.setattr(general, "compute", lambda *_, **__: pytest.fail("a solve was started"))
+    code, out, err = run_cli("play", "vrhcaby", "--coach", "--set", "rounds=49")
+    assert (code, out) == (2, "")
+    assert "The coach needs a solved game" in err
+
+
+@pytest.mark.parametrize("players", [2, 8])
+@pytest.mark.parametrize("name", ["deset_tisic", "machacek", "severska_baba", "veska", "vrhcaby"])
+def test_each_question_fits_a_screen_of_80_by_24(name, players, monkeypatch):
+    game, rng, questions = kostky.make_game(name, players=players), np.random.default_rng(0), iter(range(60))
+    played = sitting.Sitting(game, [None] + [kostky.make_agent("heuristic", game)] * (players - 1), seed=0)
+
+    def answer(prompt):
+        print(prompt)
+        if next(questions, None) is None:
+            raise EOFError
+        return game.action_names[rng.choice(played.state.legal_actions())]
+
+    monkeypatch.setattr(_table, "_read", answer)
+    with contextlib.redirect_stdout(io.StringIO()) as out:
+        _table.TerminalGame(played, None, None).run()
+    assert max(map(len, out.getvalue().splitlines())) <= 80
+    assert max(len(screen.splitlines()) for screen in re.findall(r"(?s)\n\n(.*?Seat 0> )", out.getvalue())) <= 22
