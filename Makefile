@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint types imports docs benchmark baselines test-integrations test-lowest
+.PHONY: demo test lint types imports docs benchmark baselines severska-baba-table test-integrations test-lowest
 
 # A .venv whose Python is missing is made again.
 $(BIN)/python:
@@ -58,3 +58,7 @@ test-lowest: .venv/installed
 baselines: .venv/installed
 	$(BIN)/kostky sweep configs/sweeps/baselines.yaml --out runs/baselines
 	$(BIN)/python benchmarks/baselines.py runs/baselines
+
+# Rewrites the shipped solution, in about three CPU minutes.
+severska-baba-table: .venv/installed
+	$(BIN)/python benchmarks/solve_severska_baba.py
