@@ -42,10 +42,12 @@ def strategy_of(agent: Agent, totals: NDArray[np.int64]) -> Strategy:
     claimants["hand"] = claiming.nonzero()[2] + FIRST_PAIR
     judges["claim"], judges["holder"] = judging.nonzero()[2] + 1, 1
 
-    states = np.concatenate([claimants, judges] * len(totals))
-    states["scores"][:, :2] = totals.repeat(len(claimants) + len(judges))[:, None] * [1, -1]
-    answers = agent.exact_probabilities(machine.observations(states), machine.masks(states))
-    claims, verdicts = np.split(answers.reshape(len(totals), -1, machine.actions), [len(claimants)], axis=1)
+    states = np.concatenate([claimants, judges])
+    masks, answers = machine.masks(states), np.empty((len(totals), len(states), machine.actions))
+    for row, total in enumerate(totals):  # one total's observations stay in the processor's cache
+        states["scores"][:, :2] = total, -total
+        answers[row] = agent.exact_probabilities(machine.observations(states), masks)
+    claims, verdicts = np.split(answers, [len(claimants)], axis=1)
 
     strategy = Strategy(np.zeros((len(totals), *claiming.shape, MACHACEK)), *np.zeros((2, len(totals), *judging.shape)))
     strategy.claims[:, claiming] = claims[..., :MACHACEK]
