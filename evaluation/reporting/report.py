@@ -1,51 +1,54 @@
 """One self-contained HTML page from results and runs."""
 
 import json
-import math
 import os
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from importlib import resources
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from ...agents.learned.agent_file import LAST
 from ...agents.solving.expert import expert_agent
 from ...envs.catalog import find_rules, list_games
+from ...envs.game import Game, make_game
 from ...envs.support.errors import Refusal, needs_extra
-from ...envs.support.progress import logger
+from ...envs.support.progress import logger, reporting
 from ...envs.version import VERSION
 from ..evaluate import evaluate
 from ..fields import as_name
 from ..results import tables
-from ..results.records import Result, Suite, Tournament
+from ..results.records import GapScore, Result, Suite, Tournament
 from ..results.runs import PROGRESS_FILE, Checkpoint, StoredRun, is_run, read_run, runs_and_json_files
-from ..results.storage import MAX_RESULT_BYTES, NotAResult, load
-from ..statistics.intervals import Estimate
+from ..results.storage import MAX_RESULT_BYTES, NotAResult, Stored, load
 from . import charts
+from .charts import Chart
+from .curves import Setting, settings_of, settings_table
+from .matrix import Matrix, head_to_head, matches_of, told_apart
 
-MAX_SOURCES = 200
+MAX_RESULTS, MAX_RUNS = 200, 10_000
 MAX_TOTAL_BYTES = 4 * MAX_RESULT_BYTES
 
-_MOST_BARS = 64  # in one chart, and columns in a matrix; the table beside it has every row
+_FEW_RUNS = 200  # of so many, all are drawn, and all that have no gap of their own are played
+_MOST_GAMES = 20  # of more runs, those of so many games are
+_MOST_PLAYED = 3  # settings of a game, each by its first seed, where not all are played
+_MOST_BARS = 64  # in one chart; the table beside it has every row
 _MOST_PORTRAITS = 12  # agents of one game whose maps and mistakes are shown
 
 
-class Cell(NamedTuple):
-    mean: str
-    interval: str
-    tint: str
-
-
-class Matrix(NamedTuple):
-    rivals: list[str]
-    rows: list[tuple[str, list[Cell | None]]]
+class Report(NamedTuple):
+    page: str
+    charts: dict[str, Chart]  # by a name for their files
 
 
 class Portrait(NamedTuple):
     """How one agent plays."""
 
     result: Result
-    chart: str | None
+    chart: Chart | None
     mistakes: tables.TextTable
 
 
@@ -53,136 +56,155 @@ class Portrait(NamedTuple):
 class Chapter:
     """All that concerns one game under one set of options."""
 
-    results: list[Result] = field(default_factory=list)
-    tournaments: list[Tournament] = field(default_factory=list)
-    curves: dict[str, list[list[Checkpoint]]] = field(default_factory=dict)
-    top: Result | None = None  # the expert in the match that the curves measure
+    game: str
+    options: Mapping[str, Any]
+    sources: list[tuple[str, Result | Tournament]] = field(default_factory=list)  # with where each comes from
+    settings: list[Setting] = field(default_factory=list)
+    top: Result | None = None  # the expert in the match that strength measures; None if the runs are only listed
+
+    @property
+    def results(self) -> list[Result]:
+        return [stored for _, stored in self.sources if isinstance(stored, Result)]
+
+    @property
+    def tournaments(self) -> list[Tournament]:
+        return [stored for _, stored in self.sources if isinstance(stored, Tournament)]
 
     @property
     def matches(self) -> list[Result]:
-        return self.results + [match for tournament in self.tournaments for match in tournament.matches]
+        return [match for _, stored in self.sources for match in matches_of(stored)]
 
     @property
     def title(self) -> str:
-        game = self.matches[0].game
-        return find_rules(game).title if game in list_games() else game
+        return find_rules(self.game).title if self.game in list_games() else self.game
 
-    def results_chart(self) -> str:
-        bars = [(tables.pairing(result), result.best_estimate) for result in self.results[:_MOST_BARS]]
+    def results_chart(self) -> Chart:
+        bars = [(tables.pairing(result), result.best_estimate) for result in self._distinct_results[:_MOST_BARS]]
         return charts.intervals(bars, "mean return", [0] if self.results[0].opponents else [])
 
-    def curves_chart(self) -> str:
+    def gap_charts(self) -> list[Chart]:
+        measured = [setting for setting in self.settings if setting.last("gap")]
+        return [charts.gap_curves(measured, "steps"), charts.gap_curves(measured, "cpu_seconds")] if measured else []
+
+    def strength_chart(self) -> Chart:
         assert self.top is not None
         unit = "mean return" + (" against heuristic" if self.top.opponents else "")
-        return charts.learning_curves(self.curves, unit, (self.top.agent, self.top.best_estimate.mean))
+        return charts.strength_curves(self.settings, unit, (self.top.agent, self.top.best_estimate.mean))
 
     def head_to_head(self) -> Matrix:
-        """With two players a match also fills the rival's row. Of two matches of one pair, the longer counts."""
-        found: dict[tuple[str, str], Estimate] = {}
-        for match in sorted((match for match in self.matches if match.opponents), key=lambda match: match.games):
-            estimate = found[match.agent, tables.rivals(match)] = match.best_estimate
-            if match.opponents != [match.agent] and len(match.opponents) == 1:
-                mirrored = Estimate(mean=-estimate.mean, low=-estimate.high, high=-estimate.low)
-                found[match.opponents[0], match.agent] = mirrored
-        rated = [rating.agent for played in self.tournaments for rating in played.ratings]
-        agents = list(dict.fromkeys(rated + [match.agent for match in self.results if match.opponents]))
-        rivals = list(dict.fromkeys(rated + [tables.rivals(match) for match in self.results if match.opponents]))
-        rivals = rivals[:_MOST_BARS]
-        rows = [(agent, [_cell(found.get((agent, rival))) for rival in rivals]) for agent in agents[:MAX_SOURCES]]
-        return Matrix(rivals, rows)
+        return head_to_head(self._distinct)
 
     def portraits(self) -> Iterator[Portrait]:
-        first = {result.agent: result for result in reversed(self.results) if result.regret and result.regret.worst}
-        for result in [result for result in self.results if first.get(result.agent) is result][:_MOST_PORTRAITS]:
+        erring = [result for result in self._distinct_results if result.regret and result.regret.worst]
+        first = {result.agent: result for result in reversed(erring)}
+        for result in [result for result in erring if first[result.agent] is result][:_MOST_PORTRAITS]:
             policy_map = result.regret and result.regret.policy_map
             chart = charts.policy_maps(policy_map, result.agent) if policy_map else None
             yield Portrait(result, chart, tables.mistakes_table(result))
 
+    @cached_property
+    def _distinct(self) -> list[Result | Tournament]:
+        return told_apart(self.sources)
 
-def report(paths: Sequence[Path], *, games: int = 10_000, seed: int = 0) -> str:
-    """Return the page for result files, run folders and folders of them. A run's agent is evaluated first."""
+    @property
+    def _distinct_results(self) -> list[Result]:
+        return [stored for stored in self._distinct if isinstance(stored, Result)]
+
+
+def report(paths: Sequence[Path], *, games: int = 10_000, seed: int = 0) -> Report:
+    """Return the page for result files, run folders and folders of them. Runs' agents are evaluated first."""
     with needs_extra("report"):
         import jinja2
     chapters: dict[tuple[str, str], Chapter] = {}
+    drawn: dict[str, Chart] = {}
 
-    def chapter(game: str, options: object) -> Chapter:
-        return chapters.setdefault((game, json.dumps(options, sort_keys=True)), Chapter())
+    def chapter(game: str, options: Mapping[str, Any]) -> Chapter:
+        with suppress(Refusal, TypeError):  # a known game may have gained an option since
+            options = make_game(game, **options).options
+        return chapters.setdefault((game, json.dumps(options, sort_keys=True)), Chapter(game, options))
 
-    sources, suites, runs = _read(paths), [], dict[StoredRun, list[Checkpoint]]()
-    for source in sources:
-        if isinstance(source, StoredRun):
-            runs[source] = source.curve()
-        elif isinstance(source, Suite):
-            suites.append(source)
-        elif isinstance(source, Tournament):
-            chapter(source.matches[0].game, source.matches[0].options).tournaments.append(source)
-        else:
-            chapter(source.game, source.options).results.append(source)
-    for game in dict.fromkeys(run.game for run in runs):
-        _add_runs(chapter(game.name, game.options), {r: c for r, c in runs.items() if r.game == game}, games, seed)
+    def file_name(chart: Chart, *words: str) -> str:
+        name = "-".join([f"{len(drawn) + 1:02}", *re.findall(r"\w+", " ".join(words), re.ASCII)])[:80]
+        drawn[name] = chart
+        return name
+
+    results, runs = _read(paths)
+    for path, stored in results.items():
+        if not isinstance(stored, Suite):
+            first = matches_of(stored)[0]
+            chapter(first.game, first.options).sources.append((as_name(str(path)), stored))
+    are_few = sum(map(len, runs.values())) <= _FEW_RUNS
+    for number, (game, curves) in enumerate(runs.items()):
+        own = chapter(game.name, game.options)
+        own.settings = settings_of(curves)
+        if are_few or number < _MOST_GAMES:
+            _play(own, game, _to_play(own.settings, are_few), games, seed)
 
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    page = environment.from_string(resources.files(__package__).joinpath("report.html").read_text("utf-8"))
-    return page.render(
+    template = environment.from_string(resources.files(__package__).joinpath("report.html").read_text("utf-8"))
+    page = template.render(
         chapters=list(chapters.values()),
-        suites=suites,
+        suites=[stored for stored in results.values() if isinstance(stored, Suite)],
         tables=tables,
+        settings_table=settings_table,
         ratings_chart=lambda played: charts.intervals([(r.agent, r) for r in played.ratings], "rating"),
         suite_chart=_suite_chart,
+        file_name=file_name,
+        most_curves=charts.MOST_CURVES,
         version=VERSION,
     )
+    return Report(page, drawn)
 
 
-def _read(paths: Sequence[Path]) -> list[Result | Tournament | Suite | StoredRun]:
-    sources: list[Result | Tournament | Suite | StoredRun] = []
-    seen, size = set(), 0
+def _read(paths: Sequence[Path]) -> tuple[dict[Path, Stored], dict[Game, dict[StoredRun, list[Checkpoint]]]]:
+    found: dict[str, tuple[Path, bool]] = {}  # each once, and whether it was named itself
     for given in paths:
         for path in runs_and_json_files(given) if given.is_dir() else [given]:
-            if (place := os.path.realpath(path)) in seen:
-                continue
-            seen.add(place)
-            if path != given and is_run(path) and not (path / PROGRESS_FILE).exists():
+            found.setdefault(os.path.realpath(path), (path, path == given))
+    folders = {path for path, _ in found.values() if is_run(path)}
+    if len(folders) > MAX_RUNS:
+        raise Refusal(f"A report takes up to {MAX_RUNS:,} runs, not {len(folders):,}.")
+    results: dict[Path, Stored] = {}
+    runs: dict[Game, dict[StoredRun, list[Checkpoint]]] = {}
+    size = 0
+    with reporting("reading the runs") as progress:
+        for done, (path, is_named) in enumerate(found.values()):
+            progress(done / len(found))
+            if path not in folders:
+                with suppress(*[NotAResult] * (not is_named)):
+                    results[path] = load(path)
+                    size += path.stat().st_size
+            elif is_named or (path / PROGRESS_FILE).exists():
+                run = read_run(path)
+                runs.setdefault(run.game, {})[run] = run.curve()
+            else:
                 logger.warning(f"leaving out {as_name(str(path))}, which has no checkpoint yet.")
-                continue
-            try:
-                sources.append(read_run(path) if is_run(path) else load(path))
-            except NotAResult:
-                if path == given:
-                    raise
-                continue
-            if len(sources) > MAX_SOURCES or (size := size + path.stat().st_size) > MAX_TOTAL_BYTES:
-                raise Refusal(f"A report takes up to {MAX_SOURCES} results and runs, of {MAX_TOTAL_BYTES:,} bytes.")
-    if not sources:
+            if len(results) > MAX_RESULTS or size > MAX_TOTAL_BYTES:
+                raise Refusal(f"A report takes up to {MAX_RESULTS} results, of {MAX_TOTAL_BYTES:,} bytes.")
+    if not results and not runs:
         raise Refusal(f"There are no runs or result files in {', '.join(map(str, paths))}.")
-    return sources
+    return results, runs
 
 
-def _add_runs(chapter: Chapter, runs: dict[StoredRun, list[Checkpoint]], games: int, seed: int) -> None:
-    game = next(iter(runs)).game
-    expert = expert_agent(game)
+def _to_play(settings: Sequence[Setting], are_few: bool) -> list[Path]:
+    """A run that measured its gap has said how good it is, so a few of those are enough to show how they play."""
+    stored = [[run.folder for run in each.curves if (run.folder / LAST).exists()] for each in settings]
+    firsts = [folders[0] for folders in stored if folders][:_MOST_PLAYED]
+    unmeasured = [folders for each, folders in zip(settings, stored, strict=True) if are_few and not each.last("gap")]
+    return sorted({*firsts, *(folder for folders in unmeasured for folder in folders)})
+
+
+def _play(chapter: Chapter, game: Game, folders: Sequence[Path], games: int, seed: int) -> None:
+    expert, results = expert_agent(game), []
     chapter.top = evaluate(game, expert, games=games, seed=seed, regret=False, exact=False)
-    for run in runs:
-        chapter.results.append(evaluate(game, run.folder, games=games, seed=seed, exact=False))
+    for folder in folders:
+        results.append(evaluate(game, folder, games=games, seed=seed, exact=False))
         if game.players > 1:
-            chapter.results.append(evaluate(game, run.folder, expert, games=games, seed=seed, regret=False))
-    chapter.results.append(chapter.top)
-    for recipe in dict.fromkeys(run.recipe for run in runs):
-        alike = [run for run in runs if run.recipe == recipe]
-        label = str(alike[0].folder) + (f" and others ({len(alike)} seeds)" if len(alike) > 1 else "")
-        chapter.curves[as_name(label)] = [runs[run] for run in alike]
+            results.append(evaluate(game, folder, expert, games=games, seed=seed, regret=False))
+    chapter.sources += [("played here", result) for result in (*results, chapter.top)]
 
 
-def _suite_chart(suite: Suite) -> str:
+def _suite_chart(suite: Suite) -> Chart:
     rows = zip(tables.suite_table(suite).rows, suite.scores[:_MOST_BARS], strict=False)
     bars = [(f"{task}: {agent}", score) for (task, agent, *_), score in rows]
-    return charts.intervals(bars, "score", [0, 1])
-
-
-def _cell(estimate: Estimate | None) -> Cell | None:
-    """Tint only a result that its interval tells from even."""
-    if estimate is None:
-        return None
-    mean, low, high = estimate.as_text()
-    colour = "0,114,178" if estimate.low > 0 else "213,94,0"
-    depth = 0 if estimate.low <= 0 <= estimate.high else 0.1 + 0.35 * math.sqrt(min(abs(estimate.mean), 1))
-    return Cell(mean, f"{low} to {high}", f"rgba({colour},{depth:.2f})")
+    return charts.intervals(bars, "score", [0, 4 if isinstance(suite.scores[0], GapScore) else 1])

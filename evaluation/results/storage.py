@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,9 @@ def check_suffix(path: Path) -> None:
 def save(stored: Stored, path: Path) -> None:
     check_suffix(path)
     is_csv = path.suffix.lower() == ".csv"
-    write_file(path, _as_csv(stored) if is_csv else json.dumps(stored.to_dict(), indent=2, allow_nan=False) + "\n")
+    write_file(
+        path, as_csv(_rows(stored)) if is_csv else json.dumps(stored.to_dict(), indent=2, allow_nan=False) + "\n"
+    )
 
 
 def load(path: Path) -> Stored:
@@ -50,24 +53,25 @@ def load(path: Path) -> Stored:
         raise Refusal(f"The result file {path} is damaged at {quote(field)}: {error['msg']}.") from None
 
 
-def _as_csv(stored: Stored) -> str:
+def as_csv(rows: Sequence[Mapping[str, Any]]) -> str:
+    """Return a table in which users' text stays text."""
+    text, columns = io.StringIO(), list(dict.fromkeys(column for row in rows for column in row))
+    csv.writer(text).writerows(map(_defused, line) for line in (columns, *(map(row.get, columns) for row in rows)))
+    return text.getvalue()
+
+
+def _rows(stored: Stored) -> list[dict[str, Any]]:
     """A row a match. A tournament adds both sides' ratings to it, and a suite the score."""
     if isinstance(stored, Tournament):
         ratings = {rating.agent: rating for rating in stored.ratings}
-        rows = [
+        return [
             _row(match) | _ends("rating", ratings[match.agent]) | _ends("opponent_rating", ratings[match.opponents[0]])
             for match in stored.matches
         ]
-    elif isinstance(stored, Suite):
+    if isinstance(stored, Suite):
         whole = {"protocol": stored.protocol, "suite": stored.mean, "suite_low": stored.low, "suite_high": stored.high}
-        rows = [_score_row(score) | whole for score in stored.scores]
-    else:
-        rows = [_row(stored) | _gap_columns("gap", stored.gap)]
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list(rows[0]))
-    writer.writeheader()
-    writer.writerows({column: defused(value) for column, value in row.items()} for row in rows)
-    return text.getvalue()
+        return [_score_row(score) | whole for score in stored.scores]
+    return [_row(stored) | _gap_columns("gap", stored.gap)]
 
 
 def _row(result: Result) -> dict[str, Any]:
@@ -110,6 +114,6 @@ def _ends(name: str, estimate: Estimate | None) -> dict[str, float | None]:
     return {name: values.get("mean"), f"{name}_low": values.get("low"), f"{name}_high": values.get("high")}
 
 
-def defused(value: object) -> object:
+def _defused(value: object) -> object:
     """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
     return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value

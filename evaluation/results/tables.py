@@ -60,7 +60,7 @@ def pairing(result: Result) -> str:
 
 
 def setting(result: Result) -> str:
-    return _assignments(result.options)
+    return assignments(result.options)
 
 
 def returns_table(result: Result) -> TextTable:
@@ -81,7 +81,7 @@ def returns_table(result: Result) -> TextTable:
 
 def mistakes_table(result: Result, most: int | None = None) -> TextTable:
     rows = [
-        (f"{m.cost:.3g}", m.move, m.best, _assignments(m.features) or "all are 0")
+        (f"{m.cost:.3g}", m.move, m.best, assignments(m.features) or "all are 0")
         for m in (result.regret.worst[:most] if result.regret else [])
     ]
     return TextTable("Worst mistakes", ("cost", "played", "best", "position (features that are not 0)"), rows)
@@ -173,7 +173,7 @@ def _illegal_actions(result: Result) -> int:
     return result.illegal_actions + result.opponent_illegal_actions
 
 
-def _assignments(values: Mapping[str, object]) -> str:
+def assignments(values: Mapping[str, object]) -> str:
     return printable(", ".join(f"{name}={value}" for name, value in values.items()))
 
 

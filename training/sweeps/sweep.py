@@ -1,7 +1,5 @@
 """A sweep's folder: which runs are done, handing out the rest, and the table of results."""
 
-import csv
-import io
 import json
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -12,7 +10,7 @@ from ...envs.support.errors import Refusal, printable
 from ...envs.support.files import write_file
 from ...evaluation.results.records import Gap
 from ...evaluation.results.runs import PROGRESS_FILE, is_run, read_log
-from ...evaluation.results.storage import defused
+from ...evaluation.results.storage import as_csv
 from ..checkpoints import is_whole
 from ..history import GAP_COLUMNS, Entry, Measurement
 from ..run import Run, check_folder, locked
@@ -81,10 +79,7 @@ class Sweep:
         rows: list[dict[str, Any]] = [{"format": FORMAT} | self._record(trial) for trial in self.trials]
         for row in rows:
             row |= {f"vary.{key}": value for key, value in row.pop("vary").items()}
-        text = io.StringIO()
-        columns = list(dict.fromkeys(name for row in rows for name in row))
-        csv.writer(text).writerows([columns, *(map(_cell, map(row.get, columns)) for row in rows)])
-        write_file(self.folder / TABLE_FILE, text.getvalue())
+        write_file(self.folder / TABLE_FILE, as_csv([{key: _cell(row[key]) for key in row} for row in rows]))
 
     def _check_folder(self) -> None:
         table = self.folder / TABLE_FILE
@@ -117,4 +112,4 @@ def _gap(row: dict[str, str], run: Run) -> Gap:
 def _cell(value: object) -> object:
     if isinstance(value, list | dict):
         return json.dumps(value)
-    return defused(printable(value)) if isinstance(value, str) else value
+    return printable(value) if isinstance(value, str) else value

@@ -1,3 +1,4 @@
+import csv
 import json
 import os
 import re
@@ -10,6 +11,7 @@ import pytest
 from support import run_cli
 
 import kostky
+from kostky.evaluation.results.storage import load
 
 SAMPLES = [Path(__file__).parents[2] / "samples" / f"{kind}-v1.json" for kind in ("result", "tournament", "suite")]
 NAME = "<b>=1+1"
@@ -81,6 +83,40 @@ def test_a_match_fills_both_sides_of_the_matrix(page_file):
     tints = re.findall(r"rgba\((\d+)[^>]*>(-?[\d.]+)<small>", page_file.read_text("utf-8").split("Head to head")[1])
     assert sorted(float(mean) for _, mean in tints) == sorted(-float(mean) for _, mean in tints)
     assert {(red, float(mean) > 0) for red, mean in tints} == {("0", True), ("213", False)}
+
+
+def test_agents_that_share_a_name_each_get_a_row(tmp_path):
+    means = []
+    for agent in ("random", "heuristic"):
+        arguments = ["--set", "target=20", "--games", 50, "--name", "mine", "--out", tmp_path / f"{agent}.json"]
+        run_cli("evaluate", "jednicka", agent, *arguments)
+        means.append(load(tmp_path / f"{agent}.json").best_estimate.as_text()[0])
+    texts = report(tmp_path, tmp_path).texts
+    matrix = texts[texts.index("Head to head") :]
+    assert [matrix[matrix.index(f"mine ({tmp_path / agent}.json)") + 1] for agent in ("random", "heuristic")] == means
+
+
+def test_gaps_are_drawn_with_bands_and_given_as_pdf_and_csv(tmp_path):
+    gaps = {0.1: [("4", "0.5"), ("1", "0"), ("2", "inf")], 0.2: [("8", "7")]}  # by rate: two checkpoints a seed
+    for rate, seeds in gaps.items():
+        for seed, (first, second) in enumerate(seeds):
+            (folder := tmp_path / "runs" / f"{rate}-{seed}").mkdir(parents=True)
+            config = {"algorithm": "=mine", "seed": seed, "=mine": {"rate": rate, "same": 1}}
+            record = {"format": 1, "game": "jednicka", "options": {"target": 20}, "config": config}
+            (folder / "run.json").write_text(json.dumps(record))
+            rows = f"10,0,{seed},{first}\n20,0,{seed + 3},{second}\n"
+            (folder / "progress.csv").write_text("steps,strength,cpu_seconds,gap\n" + rows)
+    page = report(tmp_path, tmp_path / "runs", "--games", 20, "--charts", tmp_path / "charts")
+    assert {"Gap by training steps", "Gap by CPU time"} <= set(page.images)
+    assert sum(address.startswith("data:application/pdf") for address in page.addresses) == len(page.images)
+    [by_time] = (tmp_path / "charts").glob("*gap-by-CPU-time.csv")
+    assert by_time.with_suffix(".pdf").read_bytes().startswith(b"%PDF")
+    assert list(csv.reader(by_time.read_text().splitlines()))[:4] == [
+        ["setting", "cpu_seconds", "median_gap", "lowest_gap", "highest_gap", "seeds"],
+        ["'=mine rate=0.1", "1.0", "2.0", "1.0", "4.0", "3"],
+        ["'=mine rate=0.1", "4.0", "0.5", "0.0", "inf", "3"],
+        ["'=mine rate=0.2", "0.0", "8.0", "8.0", "8.0", "1"],
+    ]
 
 
 def test_odd_names_and_unbounded_intervals_are_drawn(tmp_path):
