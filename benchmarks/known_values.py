@@ -1,7 +1,7 @@
 """Checks the solvers against values that separate programs computed.
 
 python benchmarks/known_values.py           # all of them
-python benchmarks/known_values.py --quick   # without the two long solves
+python benchmarks/known_values.py --quick   # without the long solves
 
 A cached solution is only loaded. To time the solves, set KOSTKY_CACHE to an empty folder.
 """
@@ -15,7 +15,7 @@ import typer
 import kostky
 
 KNOWN = Path(__file__).parents[1] / "tests" / "agents" / "solving" / "known_values.json"
-TOLERANCE = 1e-6  # relative above 1
+TOLERANCE = 1e-6  # relative above 1, unless a row says otherwise
 
 
 def main(quick: bool = False) -> None:
@@ -27,10 +27,10 @@ def main(quick: bool = False) -> None:
         game, known, started = kostky.make_game(row["game"], **row["options"]), row["value"], time.process_time()
         solution = kostky.solve(game)
         seconds, off = time.process_time() - started, abs(solution.value - known) / max(1, abs(known))
-        wrong += not off <= TOLERANCE
+        wrong += not off <= row.get("within", TOLERANCE)
         figures = f"{known:>13.9g}{solution.value:>16.10g}{off:>9.0e}{solution.error_bound:>9.0e}{seconds:>8.2f}"
         print(f"{figures}  {game!r}", flush=True)
-    print(f"{wrong} are off by more than {TOLERANCE:g}." if wrong else f"All agree to {TOLERANCE:g}.")
+    print(f"{wrong} are off by more than their tolerance." if wrong else "All agree.")
     raise typer.Exit(min(wrong, 1))
 
 

@@ -1,11 +1,17 @@
-"""Solo Yahtzee without bonuses or jokers, as a user would write it: too large for the general solver's usual limit."""
+"""Solo Yahtzee without bonuses or jokers, as a user would write it. It is too large for the usual limit.
+
+cd benchmarks && kostky --import yahtzee solve yahtzee --memory 8GB
+"""
 
 import numpy as np
 
 import kostky
 from kostky import GameOptions, GameState, Ints, Seats, feature, option
 
-BOXES = ("ones", "twos", "threes", "fours", "fives", "sixes", "three_alike", "four_alike", "full_house", "small_straight", "large_straight", "yahtzee", "chance")  # fmt: skip
+BOXES = (
+    "ones", "twos", "threes", "fours", "fives", "sixes",
+    "three_alike", "four_alike", "full_house", "small_straight", "large_straight", "yahtzee", "chance",
+)  # fmt: skip
 KEEPS = 31  # actions, one bit for each of the sorted dice; keeping all five is scoring
 
 

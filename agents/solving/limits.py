@@ -1,5 +1,6 @@
 """How large a game the general solvers take on. Limits count states and moves, never seconds."""
 
+import re
 from typing import NamedTuple
 
 from pydantic import ByteSize, TypeAdapter, ValidationError
@@ -39,7 +40,8 @@ def limits_for(memory: int | str) -> Limits:
         size = int(TypeAdapter(ByteSize).validate_python(memory))
     except (ValidationError, OverflowError, ValueError):
         size = 0
-    if not _LEAST_MEMORY <= size < 2**63:
+    has_more_words = isinstance(memory, str) and not re.fullmatch(r"\s*[\d.]+\s*\w*\s*", memory)  # pydantic skips them
+    if has_more_words or not _LEAST_MEMORY <= size < 2**63:
         raise Refusal(f'memory must be a size of at least 1MB, such as "8GB" or "1.5GiB", not {quote(memory)}.')
     scale = Limits(size).scale
     return Limits(size, min(int(LIMITS.moves * scale), _MOST_MOVES), int(LIMITS.depth * scale))

@@ -1,8 +1,12 @@
+import itertools
+import pickle
+
 import numpy as np
 import pytest
 from mazes import LOSE, WIN, hand_over, maze, stay
 
 import kostky
+from kostky.agents.games.jednicka import scorer as jednicka
 from kostky.agents.solving.general import scorer
 from kostky.agents.solving.limits import Limits
 from kostky.envs.support.errors import Refusal
@@ -55,6 +59,80 @@ def test_a_best_reply_does_better_than_perfect_play():
     game = kostky.make_game("jednicka", target=20)
     timid = hold_at(game, 4)
     assert kostky.exploitability(game, timid) > 2 * win_share(game, "optimal", timid) - 1 > 0
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("jednicka", {"target": 20}),
+        ("mezi_kozy", {"target": 6}),
+        ("mary", {"rerolls": 1}),
+        ("machacek", {"target": 7}),
+        ("deset_tisic", {"target": 400, "strikes": 2}),
+        ("deset_tisic", {"target": 400, "strikes": 2, "ending": "exact"}),
+    ],
+)
+def test_the_best_response_earns_the_exploitability_over_both_seats(name, options):
+    game = kostky.make_game(name, **options)
+    heuristic, scores = kostky.make_agent("heuristic", game), game.observation_names.index("score")
+
+    def moody(observations, masks):  # plays at random once it has scored
+        uniform = masks / masks.sum(1, keepdims=True)
+        return np.where(observations[:, [scores]] > 0, uniform, heuristic.probabilities(observations, masks))
+
+    reply = pickle.loads(pickle.dumps(kostky.best_response(game, moody)))
+    assert 2 * win_share(game, reply, moody) - 1 == pytest.approx(kostky.exploitability(game, moody), abs=1e-9)
+
+
+def test_best_responses_in_duels_full_of_cycles_finish_only_where_that_pays():
+    rng, ways = np.random.default_rng(0), [WIN, LOSE, *range(6), *range(6)]
+    for _ in range(40):
+        game = maze(*[[rng.choice(rng.choice(ways, rng.integers(1, 3)), 6) for _ in range(2)] for _ in range(3)])
+        earned = 2 * win_share(game, kostky.best_response(game, "heuristic"), "heuristic") - 1
+        assert earned == pytest.approx(kostky.exploitability(game, "heuristic"), abs=1e-9)
+
+
+@pytest.mark.parametrize("target", [1, 2, 17])
+def test_jednickas_own_scorer_and_both_general_ways_agree(target, monkeypatch):
+    game = kostky.make_game("jednicka", target=target)
+    specs = second_action_with(0.3), hold_at(game, 8), second_action_with(1e-30), second_action_with(0.0)
+    seatings = list(itertools.product([None, *(kostky.make_agent(spec, game) for spec in specs)], repeat=2))[1:]
+    own = jednicka.values(game, seatings)
+    assert own == pytest.approx(scorer.values(game, seatings), abs=1e-9)
+    monkeypatch.setattr(scorer, "_whole_graph", lambda *_: None)
+    assert own == pytest.approx(scorer.values(game, seatings), abs=1e-9)
+
+
+@pytest.mark.parametrize("name", ["jednicka", "mezi_kozy", "machacek"])
+def test_all_figures_together_ask_about_each_position_once(name):
+    game, asked = kostky.make_game(name, target=6), []
+
+    class Noting(kostky.Agent):
+        def action_weights(self, observations, masks):
+            asked.extend(map(bytes, observations))
+            return masks
+
+    figures = exact.figures_of([Noting(game, "noting"), kostky.make_agent("heuristic", game)])
+    assert len(asked) == len(set(asked)) > 0
+    assert figures == pytest.approx(
+        (2 * win_share(game, "random", "heuristic") - 1, kostky.exploitability(game, "random"))
+    )
+
+
+def test_an_agent_is_not_asked_where_its_own_play_never_leads():
+    def knows_only_the_first_room(observations, masks):
+        assert not observations[:, 0].any()
+        return np.zeros(len(masks), int)
+
+    assert kostky.exact_returns(maze((WIN, stay(1)), (WIN, WIN), players=1), [knows_only_the_first_room]) == (-1,)
+
+
+@pytest.mark.parametrize("ask", [kostky.exploitability, kostky.best_response])
+def test_memory_is_refused_with_the_reason(ask):
+    with pytest.raises(Refusal, match=r"remembers earlier moves.*evaluate"):
+        ask("jednicka", kostky.mixture(["random", "heuristic"]))
+    with pytest.raises(Refusal, match=r"`history`.*evaluate"):
+        ask(kostky.make_game("machacek", history=1), "heuristic")
 
 
 def test_endless_play_counts_zero_or_minus_infinity():
@@ -126,8 +204,9 @@ def test_bad_agents_are_refused():
     ]:
         with pytest.raises(Refusal, match=message):
             kostky.exact_returns(game, agents)
-    with pytest.raises(Refusal, match="two players"):
-        kostky.exploitability(kostky.make_game(game, players=1), "random")
+    for ask, players in itertools.product([kostky.exploitability, kostky.best_response], [1, 3]):
+        with pytest.raises(Refusal, match="two players"):
+            ask(kostky.make_game(game, players=players), "random")
 
 
 def test_cheapness_follows_the_size(monkeypatch):

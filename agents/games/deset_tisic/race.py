@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 
 import numpy as np
@@ -21,6 +21,12 @@ _MOST_SWEEPS = 2000
 _MOST_SECANTS = 20
 _MEMORY = 12  # sweeps that the extrapolation draws on
 
+Tick = Callable[[], None]
+
+
+def _unwatched() -> None:
+    pass
+
 
 class Race(Planner):
     """A planner whose payoffs come from a table of what each turn's opening is worth."""
@@ -38,7 +44,8 @@ class Race(Planner):
     def first_guess(self) -> Floats: ...
 
     @abstractmethod
-    def sweep(self, openings: Floats) -> Floats: ...
+    def sweep(self, openings: Floats, tick: Tick = _unwatched) -> Floats:
+        """Solve every turn once, and call `tick` often: a large game's sweep takes many seconds."""
 
     def _after_blank(self, totals: Indexes, blanks: Indexes) -> tuple[Indexes, Indexes]:
         struck_out = blanks + 1 == self.game.settings.strikes
@@ -63,10 +70,11 @@ class Solo(Race):
     def first_guess(self) -> Floats:
         return np.full(self.target * self.counts, -1 / SIX_ALIKE)  # from above, losing a total would look like a gain
 
-    def sweep(self, openings: Floats) -> Floats:
+    def sweep(self, openings: Floats, tick: Tick = _unwatched) -> Floats:
         self.adopt(openings)
         totals, blanks = np.divmod(np.arange(len(openings)), self.counts)
         for turns in _stages(totals // self.throws.least_bank * self.counts + blanks):
+            tick()
             payoffs = self.payoffs_of(totals[turns], blanks[turns])
             worth = opening_values(self.throws, payoffs)
             self.table.flat[turns] = worth if self.game.settings.strikes else self._repeated(payoffs, worth)
@@ -126,9 +134,10 @@ class Duel(Race):
     def first_guess(self) -> Floats:
         return np.zeros(np.prod(self._recurring))
 
-    def sweep(self, openings: Floats) -> Floats:
+    def sweep(self, openings: Floats, tick: Tick = _unwatched) -> Floats:
         self.adopt(openings)
         for turns in self._turns_by_stage:
+            tick()
             seats, rivals, rival_blanks, blanks, totals = turns
             self.table[1 - seats, totals, blanks, rival_blanks, rivals] = -self.opening_values(turns)
         return self.table[:, : self.target, :, :, : self.target].flatten()
@@ -178,9 +187,10 @@ class ExactDuel(Race):
     def first_guess(self) -> Floats:
         return np.zeros(self.table.size)
 
-    def sweep(self, openings: Floats) -> Floats:
+    def sweep(self, openings: Floats, tick: Tick = _unwatched) -> Floats:
         self.adopt(openings)
         for turns in self._turns_by_stage:
+            tick()
             rivals, rival_blanks, blanks, totals = turns
             self.table[totals, blanks, rival_blanks, rivals] = -opening_values(self.throws, self.payoffs_of(*turns))
         return self.table.flatten()
@@ -233,14 +243,15 @@ def _by_stage(turns: Indexes, least_bank: int, counts: int) -> list[Indexes]:
     return [turns.take(stage, axis=1) for stage in _stages(levels)]
 
 
-def fixed_point(sweep: Callable[[Floats], Floats], values: Floats, progress: Progress) -> tuple[Floats, float]:
+def fixed_point(race: Race, values: Floats, progress: Progress) -> tuple[Floats, float]:
     """Return values that a sweep hardly changes, and that change, by Anderson acceleration."""
-    best, least = values, np.inf
+    best, least, share = values, np.inf, 0.0
+    sweep = partial(race.sweep, tick=lambda: progress(share))
     for swept, change in islice(accelerated(sweep, values, _MEMORY), _MOST_SWEEPS):
         size, scale = np.abs(change).max(), np.abs(swept).max()
         if size < least:
             best, least = swept, size
         if size <= _TOLERANCE * scale:
             break
-        progress(float(np.clip(np.log(least / scale) / np.log(_TOLERANCE), 0, 1)))
+        share = float(np.clip(np.log(least / scale) / np.log(_TOLERANCE), 0, 1))
     return best, float(least)

@@ -70,7 +70,7 @@ def _solved(game: Game, seatings: Sequence[Seating]) -> Iterator[Duel]:
 
 
 def _settled(duel: Duel, guess: Floats, progress: Progress) -> Floats:
-    openings, change = fixed_point(duel.sweep, guess, progress)
+    openings, change = fixed_point(duel, guess, progress)
     if change / SIX_ALIKE > _TOLERANCE:
         raise Unsolvable("its values do not settle")
     return openings

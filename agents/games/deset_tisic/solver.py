@@ -56,10 +56,10 @@ def fewest_states(game: Game) -> int:
 
 def compute(game: Game, progress: Progress) -> Tables:
     race = _race(game)
-    openings, change = fixed_point(race.sweep, race.first_guess(), progress)
+    openings, change = fixed_point(race, race.first_guess(), progress)
     if isinstance(race, Duel):
         race.lift_ceiling()
-        change = max(change, np.abs(race.sweep(openings) - openings).max())
+        change = max(change, np.abs(race.sweep(openings, lambda: progress(1.0)) - openings).max())
     return {"openings": openings, "error_bound": np.array(change / SIX_ALIKE)}
 
 

@@ -15,6 +15,7 @@ from support import run_cli
 import kostky
 from kostky.agents.games.jednicka import solver as jednicka
 from kostky.agents.solving import cache, solve
+from kostky.agents.solving.limits import Limits, limits_for
 from kostky.agents.solving.solution import Cost
 from kostky.envs.support import progress
 from kostky.envs.support.errors import Refusal
@@ -48,6 +49,7 @@ def solves(tmp_path, monkeypatch):
 def forget():
     solve._solved.cache_clear()
     solve._solved_before.cache_clear()
+    solve._large.clear()
 
 
 def value_afresh(game=GAME):
@@ -126,6 +128,54 @@ def test_a_slow_solve_starts_only_by_the_command_that_is_named(solves, monkeypat
     forget()
     assert kostky.make_agent("optimal", GAME).solution.value == VALUE
     assert (solves(), solve.solve_cost(GAME)) == (1, Cost.SLOW)
+
+
+def test_more_memory_solves_a_larger_game_which_then_serves_optimal(monkeypatch):
+    monkeypatch.setattr(solve, "LIMITS", Limits(memory=10**6))
+    game = kostky.make_game("mezi_kozy")
+    with pytest.raises(Refusal, match=r"limit of 1 MiB.*--memory"):
+        kostky.make_agent("optimal", game)
+    with pytest.raises(Refusal, match="limit of 2 MiB"):
+        kostky.solve(game, memory=2**21)
+    assert solve.solve_cost(game) is None
+    assert "0.0134677" in run_cli("solve", "mezi_kozy", "--memory", "0.1 gb").out
+    forget()
+    monkeypatch.setattr(solve.general, "compute", None)
+    assert kostky.make_agent("optimal", game).solution.value == pytest.approx(0.01346773)
+    assert solve.solve_cost(game) is Cost.SLOW  # so experts stay as they were
+    forget()
+
+
+def test_the_other_limits_grow_with_memory():
+    assert limits_for("8GiB") == Limits(2**33, 16 * Limits().moves, 16 * Limits().depth)
+    assert limits_for("8GB") == limits_for(8e9) == limits_for(" 8000 mb ") == limits_for("8G")
+
+
+@pytest.mark.parametrize("memory", [8, "8", "lots", "8 parsecs", "-1GB", "8GB or so", "1,5GB", True, float("nan"), [8]])
+def test_memory_must_be_a_size(memory):
+    with pytest.raises(Refusal, match='such as "8GB"'):
+        kostky.solve(GAME, memory=memory)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a umask")
+@pytest.mark.parametrize("umask", [0o002, 0o077])
+def test_files_follow_the_umask(folder, umask):
+    before = os.umask(umask)
+    try:
+        value_afresh()
+    finally:
+        os.umask(before)
+    assert {path.stat().st_mode & 0o777 for path in folder.iterdir()} == {0o666 & ~umask}
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs flock")
+@pytest.mark.parametrize("code", [errno.ENOSYS, errno.ENOLCK])
+def test_a_file_system_without_locks_still_caches(solves, monkeypatch, code):
+    def flock(*_):
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr("fcntl.flock", flock)
+    assert (value_afresh(), value_afresh(), solves()) == (VALUE, VALUE, 1)
 
 
 def test_only_a_long_solve_shows_progress(monkeypatch, capsys):

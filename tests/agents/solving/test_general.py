@@ -14,7 +14,7 @@ from kostky.agents.solving.general.solver import solve_generally
 from kostky.agents.solving.limits import Limits
 from kostky.agents.solving.solution import Cost
 from kostky.agents.solving.solve import solve_cost, solve_loosely
-from kostky.envs.games import mezi_kozy
+from kostky.envs.games import jednicka, mezi_kozy
 from kostky.envs.support.errors import Refusal
 
 
@@ -186,6 +186,42 @@ def test_the_bound_covers_a_cap_that_changes_play():
 def test_solo_a_cap_that_changes_play_is_refused(target):
     with pytest.raises(Refusal, match=f"caps score at {-3 * target},.*expert"):
         kostky.solve(kostky.make_game("mezi_kozy", target=target, allow_negative=True, players=1))
+
+
+def test_nothing_is_optimal_and_nobody_has_regret_on_a_loose_bound():
+    game = kostky.make_game("mezi_kozy", target=5, allow_negative=True)
+    for ask in kostky.solve, lambda game: kostky.make_agent("optimal", game):
+        with pytest.raises(Refusal, match=r"cap of its observation.*within 0\.44.*'expert'"):
+            ask(game)
+    assert kostky.evaluate(game, "random", games=10, luck=False).regret is None
+
+
+class LowCap:
+    turn_points: int = kostky.feature("Capped where perfect play never gets to.", high=50)
+    seats: kostky.Seats[jednicka.Player]
+
+
+def observe_low_cap(s, o, seat, v):
+    v.turn_points, v.seats[0].score = min(s.turn_points, 50), min(s.scores[0], o.target)
+
+
+def test_a_position_near_a_cap_has_no_action_values_though_the_start_is_exact():
+    usual = kostky.make_game("jednicka", players=1, target=70)
+    rules = dataclasses.replace(usual.rules, name="low_cap", view=LowCap, observe=observe_low_cap, restore=None)
+    game = kostky.Game(rules, usual.options)
+    solution = kostky.solve(game)
+    assert solution.action_values([0.2, 0]) == pytest.approx(kostky.solve(usual).action_values([10 / 70, 0]))
+    with pytest.raises(Refusal, match="not exact"):
+        solution.action_values([48 / 50, 0])
+    reckless = kostky.evaluate(game, lambda _, masks: np.zeros(len(masks), int), games=10, max_steps=100, luck=False)
+    assert reckless.regret is None
+
+
+def test_an_evidently_large_game_is_refused_without_being_explored(monkeypatch):
+    monkeypatch.setattr("kostky.agents.solving.general.solver.explore", None)
+    for game in "vrhcaby", *(kostky.make_game(name, target=1_000_000) for name in ("jednicka", "deset_tisic")):
+        with pytest.raises(Refusal, match=r"over \de\+\d+ states"):
+            kostky.make_agent("optimal", game)
 
 
 def test_a_key_that_lacks_something_is_not_passed_off_as_solved():

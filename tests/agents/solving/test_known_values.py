@@ -25,8 +25,9 @@ GAMES = [
 @pytest.mark.parametrize("row", KNOWN, ids=lambda row: f"{row['game']}-{row['options']}")
 def test_known_value(row):
     solution = kostky.solve(kostky.make_game(row["game"], **row["options"]))
-    assert solution.value == pytest.approx(row["value"], rel=1e-6, abs=1e-6)
-    assert solution.error_bound < 1e-6 * max(1, abs(row["value"]))
+    within = row.get("within", 1e-6) * max(1, abs(row["value"]))
+    assert solution.value == pytest.approx(row["value"], abs=within)
+    assert solution.error_bound <= within
 
 
 @pytest.mark.parametrize("game", GAMES, ids=repr)
@@ -52,7 +53,10 @@ def test_the_optimal_agent_cannot_be_bettered(game):
         assert abs(kostky.exploitability(game, "optimal")) < 1e-9
 
 
-@pytest.mark.parametrize("options", [{"target": 1}, {"target": 2}, {"target": 31}, {"target": 150, "players": 1}])
+@pytest.mark.parametrize(
+    "options",
+    [{"target": 1}, {"target": 2}, {"target": 31}, {"target": 150, "players": 1}, {"target": 300, "players": 1}],
+)
 @pytest.mark.parametrize("tabulated", [True, False])
 def test_jednickas_own_solver_agrees_with_the_general_one(options, tabulated, monkeypatch):
     if not tabulated:

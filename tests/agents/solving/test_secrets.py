@@ -12,7 +12,6 @@ import kostky
 from kostky.agents.games.machacek import solver as machacek
 from kostky.agents.solving.limits import LIMITS
 from kostky.agents.solving.secrets import solver
-from kostky.evaluation.exact import best_response
 
 CHIP = 1 / 3
 
@@ -44,7 +43,7 @@ def test_kuhn_poker_has_its_textbook_figures(glimpse):
 
 
 def test_the_best_response_earns_the_exploitability():
-    reply = best_response(kuhn(), "random")
+    reply = kostky.best_response(kuhn(), "random")
     assert kostky.exact_returns(kuhn(), [reply, "random"])[0] == pytest.approx(CHIP / 2)
     assert kostky.exact_returns(kuhn(), ["random", reply])[1] == pytest.approx(CHIP * 5 / 12)
 
@@ -97,7 +96,7 @@ def test_seats_may_share_a_view_only_if_one_policy_suits_both():
     assert kostky.solve(matrix()).agent.probabilities([[0, 0]], [[True] * 3])[0] == pytest.approx([1 / 3] * 3)
     unequal = {"returns": (1, 1, 0, -1, -1, -1, -1, -1, -1)}  # seat 0 needs the first action, and seat 1 the last
     assert kostky.solve(matrix(**unequal, tells_seat=True)).value == 0
-    for ask in kostky.solve, lambda game: best_response(game, "random"):
+    for ask in kostky.solve, lambda game: kostky.best_response(game, "random"):
         with pytest.raises(kostky.Refusal, match="put the seat in the view"):
             ask(matrix(**unequal))
 
