@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from itertools import product
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -76,17 +77,19 @@ def suite(agents: Mapping[str, Any] | Any, *, protocol: int = 1) -> Suite:
     tasks = _tasks(protocol)
     entries = _entries(agents if isinstance(agents, Mapping) else dict.fromkeys(tasks, agents), tasks)
     missing = [name for name in tasks if name not in entries]
-    rng = np.random.default_rng(seed_key("bootstrap", SCHEDULE.seed))
     if protocol == 1:
         scores, baselines = _against_experts(entries, tasks)
-        whole = dict(over_seeds.over_seeds(scores, over_seeds.interquartile_mean, (0, 1), rng))
+        whole = dict(over_seeds.over_seeds(scores, over_seeds.interquartile_mean, (0, 1), _bootstrap()))
         if all(len(seeds) == 1 for seeds in scores):
             whole |= {"low": None, "high": None}
         return Suite(protocol=1, **whole, missing=missing, scores=_joined(scores), baselines=baselines)
     digits = _by_gaps(entries, tasks)
-    ends = dict(over_seeds.over_seeds(digits, over_seeds.mean, (0, MOST_DIGITS), rng))
-    whole = {name: min(max(value, 0), MOST_DIGITS) for name, value in ends.items()}
-    return Suite(protocol=2, **whole, missing=missing, scores=_joined(digits), baselines=[])
+    return Suite(protocol=2, **dict(mean_digits(digits)), missing=missing, scores=_joined(digits), baselines=[])
+
+
+def mean_digits(by_task: Sequence[Sequence[GapScore]]) -> Estimate:
+    whole = over_seeds.over_seeds(by_task, over_seeds.mean, (0, MOST_DIGITS), _bootstrap())
+    return Estimate(mean=whole.mean, low=max(whole.low, 0), high=min(whole.high, MOST_DIGITS))
 
 
 def digits_of_perfection(gap: Gap, random: Gap) -> Estimate:
@@ -96,10 +99,6 @@ def digits_of_perfection(gap: Gap, random: Gap) -> Estimate:
     return Estimate(
         mean=digits(gap.mean, random.mean), low=digits(gap.high, random.low), high=digits(gap.low, random.high)
     )
-
-
-def random_gap(task: Task) -> Gap:
-    return gap_of(make_agent("random", task.game), SCHEDULE._replace(games=_RANDOM_GAMES))
 
 
 def entries_from_text(texts: Sequence[str], protocol: int = 1) -> dict[str, list[str]]:
@@ -183,7 +182,7 @@ def _by_gaps(entries: Entries, tasks: Mapping[str, Task]) -> list[list[GapScore]
     scores: list[list[GapScore]] = []
     with reporting("the suite") as progress:
         for name, agents in entries.items():
-            task, random = tasks[name], random_gap(tasks[name])
+            task, random = tasks[name], _random_gap(tasks[name].game)
             about = {"task": name, "game": task.name, "options": task.game.options, "random_gap": random}
             scores.append([])
             for agent in agents:
@@ -192,6 +191,15 @@ def _by_gaps(entries: Entries, tasks: Mapping[str, Task]) -> list[list[GapScore]
                 scores[-1].append(GapScore.model_validate(fields))
                 progress(sum(map(len, scores)) / sum(map(len, entries.values())))
     return scores
+
+
+@cache
+def _random_gap(game: Game) -> Gap:
+    return gap_of(make_agent("random", game), SCHEDULE._replace(games=_RANDOM_GAMES))
+
+
+def _bootstrap() -> np.random.Generator:
+    return np.random.default_rng(seed_key("bootstrap", SCHEDULE.seed))
 
 
 def _joined(scores: Sequence[Sequence[Any]]) -> list[Any]:

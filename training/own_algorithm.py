@@ -40,7 +40,7 @@ class Job:
         self._reported: int | None = None
         self._figures: set[str] = set()
 
-    def checkpoint(self, steps: int, agent: Any, **figures: float) -> None:
+    def checkpoint(self, steps: float, agent: Any, **figures: float) -> None:
         """Measure the agent as it is after this many steps, store it if a file can hold it, and log the figures."""
         steps = int(steps) if isinstance(steps, float) and steps.is_integer() else steps
         steps = whole_number("A checkpoint's steps", steps, 0, 2 * MAX_RUN_STEPS)
