@@ -40,7 +40,7 @@ class Soap:
     def _adam(self, mean: Floats32, gradient: Floats32, state: Arrays) -> Floats32:
         square, steps = state["square"], int(state["step"])
         square += (1 - _MEMORY) * (gradient * gradient - square)
-        direction: Floats32 = mean / (np.sqrt(square) + 1e-9)
+        direction: Floats32 = np.divide(mean, np.sqrt(square) + 1e-9)
         direction *= (1 - _MEMORY**steps) ** 0.5 / (1 - _MOMENTUM**steps)
         return direction.clip(-self._clip, self._clip, out=direction)
 

@@ -1,13 +1,19 @@
 """Starting from a saved agent, as a config's `init` asks."""
 
-from typing import Any
+from typing import Any, ClassVar, Protocol
 
-from ...agents.learned.lookahead import LookaheadAgent
-from ...agents.learned.network import LearnedAgent, Network, PolicyAgent
+from ...agents.learned.network import Arrays, LearnedAgent, Network
 from ...envs.support.errors import Refusal
 
 
-def fitting_network(saved: LearnedAgent, own: PolicyAgent | LookaheadAgent) -> Network:
+class NetworkAgent(Protocol):
+    kind: ClassVar[str]
+    network: Network
+
+    def contents(self) -> tuple[Arrays, dict[str, Any]]: ...
+
+
+def fitting_network(saved: LearnedAgent, own: NetworkAgent) -> Network:
     """Return a saved agent's network, or refuse one that is not built like the learner's own agent."""
     if not isinstance(saved, type(own)):
         raise Refusal(f"init is an agent of the kind {saved.kind}, and this algorithm learns the kind {own.kind}.")
@@ -18,5 +24,5 @@ def fitting_network(saved: LearnedAgent, own: PolicyAgent | LookaheadAgent) -> N
     return saved.network
 
 
-def _build(agent: PolicyAgent | LookaheadAgent) -> dict[str, Any]:
+def _build(agent: NetworkAgent) -> dict[str, Any]:
     return agent.contents()[1] | {"layers": [len(bias) for _, bias in agent.network.layers[:-1]]}

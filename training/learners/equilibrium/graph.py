@@ -1,6 +1,8 @@
 """A game's rules written out as a graph, on which a step of play costs a few look-ups."""
 
-from typing import NamedTuple
+from collections import deque
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,13 +10,14 @@ from numpy.typing import NDArray
 from ....agents.agent import Floats
 from ....envs.game import Game
 from ....envs.support.errors import Refusal
+from ....envs.support.progress import Progress, reporting
 
 Indexes = NDArray[np.uint32]  # unsigned, which spares compiled code its checks for negative ones
 
 MAX_STATES = 2**20
 MAX_MOVES = 2**23
 END, START = 0, 1  # one node stands for every finished game
-_STATES_AT_ONCE = 512
+_STATES_AT_ONCE = 256
 
 
 class Graph(NamedTuple):
@@ -41,53 +44,65 @@ class Views(NamedTuple):
 
 def write_out(game: Game, lead_bonus: float) -> tuple[Graph, Views, Floats]:
     """Return the graph of every state that play can reach, its views, and the probabilities of the hands' slots."""
-    machine, players = game.machine, game.players
-    nodes: dict[int, int] = {}
-    found, parts, moves = [machine.start()], [], 0
-    _number(nodes, _codes(machine.keys(found[0])))
-    for states in found:
-        after = machine.successors(states)
-        children, going_on = np.full(len(after.states), END, np.uint32), after.states["winners"] == 0
-        unfinished = np.compress(going_on, after.states)
-        numbers, firsts = _number(nodes, _codes(machine.keys(unfinished)))
-        children[going_on] = START + numbers
-        found += [unfinished.take(firsts[at : at + _STATES_AT_ONCE]) for at in range(0, len(firsts), _STATES_AT_ONCE)]
-        moves += len(children)
-        if len(nodes) > MAX_STATES or moves > MAX_MOVES:
-            raise Refusal(
-                f"equilibrium keeps a table, and {game!r} has over {MAX_STATES:,} states or {MAX_MOVES:,} moves. "
-                "Give train_on the options of a smaller game, or take selfplay_ppo."
-            )
-        seats = states["seat"][after.parents]
-        gains = (after.states["scores"] - states["scores"][after.parents])[:, :players]
-        rewards = after.rewards + lead_bonus * (players * gains - gains.sum(1, keepdims=True)) / (players - 1)
-        rewards = np.take_along_axis(rewards, (seats[:, None] + np.arange(players)) % players, 1).astype(np.float32)
-        distances = ((after.states["seat"] - seats) % players).astype(np.int8)
-        hands = after.probabilities[states["dice_to_throw"][after.parents] > 0]
-        counts = np.bincount(after.parents, minlength=len(states))
-        parts.append((counts, _codes(machine.numbers(states)), children, distances, rewards, hands))
-
-    counts, view_codes, children, distances, rewards, hands = map(np.concatenate, zip(*parts, strict=True))
-    states = np.concatenate(found)
+    machine = game.machine
+    with reporting(f"writing out {game!r}") as progress:
+        columns = map(np.concatenate, zip(*_explore(game, lead_bonus, progress), strict=True))
+    states, view_codes, counts, children, distances, rewards, hands = columns
     decides = states["dice_to_throw"] == 0
     if not decides.any():
         raise Refusal(f"Nobody ever acts in {game!r}, so there is nothing to learn.")
     _, firsts, view_of = np.unique(view_codes[decides], return_index=True, return_inverse=True)
     examples = states.take(np.flatnonzero(decides)[firsts])
     views = Views(machine.numbers(examples), machine.masks(examples))
+    if not np.array_equal(views.masks.sum(1)[view_of], counts[decides]):
+        raise Refusal(f"In {game!r}, states that look alike have other legal actions. kostky.check_game shows one.")
     slots = np.empty(len(states), np.uint32)
     slots[decides] = _starts(views.masks.sum(1))[view_of]
     slots[~decides] = views.masks.sum() + _starts(counts[~decides])[:-1]
-    if not np.array_equal(views.masks.sum(1)[view_of], counts[decides]):
-        raise Refusal(f"In {game!r}, states that look alike have other legal actions. kostky.check_game shows one.")
     edges = _starts(np.insert(counts, END, 0))
     graph = Graph(edges, np.insert(slots, END, 0), np.insert(decides, END, False), children, distances, rewards)
     return graph, views, hands
 
 
+def _explore(game: Game, lead_bonus: float, progress: Progress) -> Iterator[tuple[NDArray[Any], ...]]:
+    """Go breadth first. Yield states with their views' codes and counts of edges, and then those edges' columns."""
+    machine, players = game.machine, game.players
+    nodes: dict[int, int] = {}
+    waiting, moves = deque([machine.start()]), 0
+    _number(nodes, _codes(machine.keys(waiting[0])))
+    while waiting:
+        after = machine.successors(states := waiting.popleft())
+        children, going_on = np.full(len(after.states), END, np.uint32), after.states["winners"] == 0
+        unfinished = np.compress(going_on, after.states)
+        numbers, firsts = _number(nodes, _codes(machine.keys(unfinished)))
+        children[going_on] = START + numbers
+        waiting += (unfinished.take(firsts[at : at + _STATES_AT_ONCE]) for at in range(0, len(firsts), _STATES_AT_ONCE))
+        moves += len(children)
+        if len(nodes) > MAX_STATES or moves > MAX_MOVES:
+            raise Refusal(
+                f"equilibrium keeps a table, and {game!r} has over {MAX_STATES:,} states or {MAX_MOVES:,} moves. "
+                "Give train_on the options of a smaller game, or take selfplay_ppo."
+            )
+        progress(max(len(nodes) / MAX_STATES, moves / MAX_MOVES))
+
+        seats = states["seat"][after.parents]
+        gains = (after.states["scores"] - states["scores"][after.parents])[:, :players]
+        rewards = after.rewards + lead_bonus * (players * gains - gains.sum(1, keepdims=True)) / (players - 1)
+        yield (
+            states,
+            _codes(machine.numbers(states)),
+            np.bincount(after.parents, minlength=len(states)),
+            children,
+            ((after.states["seat"] - seats) % players).astype(np.int8),
+            np.take_along_axis(rewards, (seats[:, None] + np.arange(players)) % players, 1).astype(np.float32),
+            after.probabilities[states["dice_to_throw"][after.parents] > 0],
+        )
+
+
 def _codes(rows: NDArray[np.int32]) -> NDArray[np.uint64]:
     """Hash rows to 64 bits. That any two of a million collide has a chance of under one in a million."""
-    return rows.astype(np.uint64) @ np.random.PCG64(0).random_raw(rows.shape[1])
+    codes: NDArray[np.uint64] = np.matmul(rows.astype(np.uint64), np.random.PCG64(0).random_raw(rows.shape[1]))
+    return codes
 
 
 def _number(known: dict[int, int], codes: NDArray[np.uint64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

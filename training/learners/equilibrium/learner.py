@@ -52,16 +52,8 @@ class EquilibriumLearner:
         settings, errors, rate = self._settings, [], 0.0
         with reproducibly(self._config, self.steps) as rng:
             while self.steps < until:
-                steps, done = min(settings.n_steps, until - self.steps), self.steps / settings.steps
-                self._steps += steps
-                exploration = linear(settings.exploration, settings.final_exploration, done)
-                weight = (self.steps / settings.steps) ** _RECENCY
-                meets_opponent = settings.opponent_share and rng.random() < settings.opponent_share
-                rivals = self._rivals["opponent" if meets_opponent else "copies"]
-                play(
-                    self._graph, self._tables, rivals, int(rng.integers(self._game.players)), exploration, weight, steps
-                )
-                rate = linear(settings.learning_rate, settings.final_learning_rate, done)
+                rate = linear(settings.learning_rate, settings.final_learning_rate, self.steps / settings.steps)
+                self._play(min(settings.n_steps, until - self.steps), rng)
                 errors.append(self._distil(rate, rng))
                 report(self.steps)
         return {"train/learning_rate": rate, "train/policy_error": float(np.mean(errors))}
@@ -87,8 +79,18 @@ class EquilibriumLearner:
 
     def _new_rivals(self, policy: Floats) -> Rivals:
         players, rng = self._game.players, np.random.default_rng(seed_from(self._config, -2))
-        arrears = rng.random((players, len(self._graph.children)), np.float32) / 100  # these break ties
+        arrears = rng.random((players, len(self._graph.children)), np.float32)
+        arrears /= 100  # they only break ties
         return Rivals(policy, policy is self._tables.policy, np.zeros((len(self._graph.slots), players)), arrears)
+
+    def _play(self, steps: int, rng: np.random.Generator) -> None:
+        settings = self._settings
+        exploration = linear(settings.exploration, settings.final_exploration, self.steps / settings.steps)
+        self._steps += steps
+        weight = (self.steps / settings.steps) ** _RECENCY
+        meets_opponent = settings.opponent_share and rng.random() < settings.opponent_share
+        rivals = self._rivals["opponent" if meets_opponent else "copies"]
+        play(self._graph, self._tables, rivals, int(rng.integers(self._game.players)), exploration, weight, steps)
 
     def _distil(self, rate: float, rng: np.random.Generator) -> float:
         """Take a step on the cross-entropy with the average policy. Return the probability that is misplaced."""

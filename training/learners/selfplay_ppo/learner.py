@@ -71,7 +71,7 @@ class SelfPlayPPOLearner:
                 minibatches = -(-len(advantages) // settings.batch_size)
                 for _ in range(settings.n_epochs):
                     for rows in np.array_split(rng.permutation(len(advantages)), minibatches):
-                        some = Samples(*(column.take(rows, 0) for column in samples))
+                        some = Samples._make(column.take(rows, 0) for column in samples)
                         figures.append(self._update(some, advantages.take(rows, 0), bonus, rate))
                 self._steps += len(advantages)
                 report(self.steps)
@@ -113,7 +113,7 @@ class SelfPlayPPOLearner:
             advantage[after.truncated] = 0  # nothing shows how the game would have gone on
             advantages.append(advantage)
             returns = sample.values + gae_lambda * advantage
-        return step, Samples(*map(np.concatenate, zip(*samples, strict=True))), np.concatenate(advantages[::-1])
+        return step, Samples._make(map(np.concatenate, zip(*samples, strict=True))), np.concatenate(advantages[::-1])
 
     def _look(self, step: Step) -> tuple[Floats32, Floats32]:
         """Return the inputs of the actor and of the critic."""
@@ -135,9 +135,9 @@ class SelfPlayPPOLearner:
         """Take a step with each network. Return the mean entropy, and the critic's mean squared error."""
         logits = self._actor(samples.inputs)
         gradient, entropy = policy_gradient(logits, samples, advantages[:, 0], bonus, self._settings.clip_range)
-        self._actor.descend(-gradient / len(logits), rate * self._settings.actor_pace)
+        self._actor.descend(np.divide(-gradient, len(logits)), rate * self._settings.actor_pace)
         errors = self._values(samples.critic_inputs) - (samples.values + advantages)  # the gradient of either loss
-        self._critic.descend(errors / len(logits), rate)
+        self._critic.descend(np.divide(errors, len(logits)), rate)
         return entropy, float(np.square(errors).mean())
 
 
@@ -159,7 +159,7 @@ def policy_gradient(
 
 
 def _log_policy(logits: Floats32, masks: Masks) -> Floats32:
-    return _log_softmax(logits + _NEVER * ~masks)
+    return _log_softmax(np.add(logits, _NEVER * ~masks))
 
 
 def _log_softmax(logits: Floats32) -> Floats32:
