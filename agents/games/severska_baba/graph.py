@@ -17,9 +17,11 @@ from .moves import NONE, Moves, explore, start_keys
 from .positions import ENDING_KEYS, Keys, states_of
 from .stones import EFFECTS, NOTHING, SPEND_DEFENCE
 
-# A node is worth the mean of its edges, their best, or the best of min(allow, max(block, yield)).
-CHANCE, CHOICE, CONTESTED = range(3)
+# What a node is worth: the mean of its edges, where a throw opens or other dice land; the best of its edges; or, where
+# the rival can interrupt, the best of min(allow, max(block, yield)).
+THROW, CHANCE, CHOICE, CONTESTED = range(4)
 ENDING_NODES = len(ENDING_KEYS)  # the first nodes, each a component of its own
+TOLERANCE = np.float32(1e-6)  # a component is solved once a sweep moves no value by more
 MOST_SWEEPS = 50  # of a component, which needs about ten; rounding could keep its last digit moving for ever
 
 Indexes = NDArray[np.uint32]
@@ -46,7 +48,9 @@ class Turn(NamedTuple):
     keys: Keys  # ascending
     nodes: NDArray[np.int64]  # by key
     starts: NDArray[np.int64]  # nodes, by the rival's attack stones and the withheld dice
-    needed: int  # perfect play keeps to the first so many components
+    rethrows: NDArray[np.int64]  # ascending: the nodes that open a throw after the first
+    after_rethrows: int  # from those on, perfect play keeps to the first so many components
+    needed: int  # and likewise from the starts on
     most_operands: int
 
     def find(self, keys: Keys) -> NDArray[np.int64]:
@@ -70,17 +74,27 @@ def _turn(game: Game) -> Turn:
     ends = moves["child"], moves["child"] - contested, np.where(contested, moves["yielded"], moves["child"])
     parents, children = np.searchsorted(keys, moves["parent"]), np.searchsorted(keys, ends)
     starts = np.searchsorted(keys, start_keys(game))
-    order, labels, needed = _ordered(game, keys, parents, children, starts)
+    due = np.unique(parents[moves["probability"] > 0])
+    dice = states_of(game.machine, keys[due])
+    opens = (dice["table"] == 0) & ~dice["has_saved"] & ~dice["has_changed"]
+    rethrows = due[opens & (dice["saved"] > 0)]
+
+    order, labels, counts = _ordered(game, keys, parents, children, [rethrows, starts.ravel()])
     nodes = np.argsort(order)
     graph = _arranged(moves, nodes[parents], nodes[children], labels[order])
-    operands = np.diff(graph.first_inputs) + np.diff(graph.first_nodes)
-    return Turn(graph, keys, nodes, nodes[starts], int(graph.components[needed - 1]) + 1, int(operands.max()))
+    graph.kinds[nodes[due[opens]]] = THROW
+    after_rethrows, needed = (int(graph.components[count - 1]) + 1 for count in counts)
+    most_operands = int((np.diff(graph.first_inputs) + np.diff(graph.first_nodes)).max())
+    return Turn(graph, keys, nodes, nodes[starts], np.sort(nodes[rethrows]), after_rethrows, needed, most_operands)
 
 
 def _ordered(
-    game: Game, keys: Keys, parents: NDArray[Any], children: NDArray[Any], starts: NDArray[Any]
-) -> tuple[NDArray[Any], NDArray[Any], int]:
-    """Return the keys' order as nodes, the labels of their components, and how many nodes perfect play needs."""
+    game: Game, keys: Keys, parents: NDArray[Any], children: NDArray[Any], roots: list[NDArray[Any]]
+) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+    """Return the keys' order as nodes, the labels of their components, and where the nodes of each set of roots end.
+
+    The endings come first, then all that the first roots lead to, and so on.
+    """
     from scipy.sparse import csgraph, csr_array
 
     ends = np.tile(parents, len(children)), children.ravel()
@@ -88,14 +102,14 @@ def _ordered(
     labels = csgraph.connected_components(links, connection="strong")[1]
     assert (labels[children] <= labels[parents]).all(), "a component is labelled after all that it leads to"
 
-    parts = np.where(np.isfinite(csgraph.dijkstra(links, indices=starts.ravel(), min_only=True)), 1, 2)
-    endings = np.searchsorted(keys, ENDING_KEYS)
+    reached = [np.isfinite(csgraph.dijkstra(links, indices=root, min_only=True)) for root in roots]
+    parts, endings = np.select(reached, range(1, len(roots) + 1), len(roots) + 1), np.searchsorted(keys, ENDING_KEYS)
     parts[endings], labels[endings] = 0, np.arange(-ENDING_NODES, 0)
     # A change uses up a NAUTHIZ, so in this order most values of a circle are fresh when they are needed.
     circling, ranks = np.bincount(labels + ENDING_NODES)[labels + ENDING_NODES] > 1, np.zeros(len(keys), int)
     states = states_of(game.machine, keys[circling])
     ranks[circling] = states["live"] * MAX_DICE + states["dice_to_throw"]
-    return np.lexsort((ranks, labels, parts)), labels, int((parts < 2).sum())
+    return np.lexsort((ranks, labels, parts)), labels, np.bincount(parts).cumsum()[1 : len(roots) + 1]
 
 
 def _arranged(moves: Moves, parents: NDArray[Any], children: NDArray[Any], labels: NDArray[Any]) -> Graph:

@@ -59,7 +59,8 @@ def keys_of(states: States, rival_attack: NDArray[Any], groups_last: bool) -> Ke
     can_save, deciding = savable(f["table"], f["groups"]), f["dice_to_throw"] == 0
     is_fresh = (f["has_saved"] | f["has_changed"]) == 0
     may_bust = deciding & is_fresh & (can_save == 0) & (f["live"] == 1) & (rival_attack > 0)
-    f["has_changed"] &= 1 - f["has_saved"]  # after a save, a change allows nothing more
+    # A change only adds the right to stop with nothing saved. That is of no use where a save brings no duel.
+    f["has_changed"] = (f["has_changed"] | deciding & (can_save & ~one(EHWAZ) > 0)) & ~f["has_saved"]
 
     # Once nothing can be changed, a die that cannot be saved is as good as a spent NAUTHIZ.
     matters = np.where(deciding & (f["live"] == 0), 15 * can_save, -1)

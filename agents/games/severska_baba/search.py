@@ -1,9 +1,11 @@
 """Solves a turn on demand: from the values of its endings, those of any positions in it.
 
 One position leads to a small part of all dice and stones, so a depth-first search solves only the components and lanes
-that it needs. A transposition table keeps what it found. That only saves time: no value depends on what is in it.
+that it needs, and transposition tables keep what it found. It also draws on the turns that were swept. All that
+only saves time: no value depends on what was asked before.
 """
 
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -12,20 +14,25 @@ from numpy.typing import NDArray
 from ....envs.engine.machine import States
 from ....envs.engine.threads import in_parallel
 from ....envs.game import Game
-from ....envs.jit import kernel, rule
-from .graph import CHANCE, CHOICE, ENDING_NODES, MOST_SWEEPS, Graph, turn_of
+from ....envs.jit import Kernel, rule
+from .graph import CHANCE, CHOICE, ENDING_NODES, MOST_SWEEPS, THROW, TOLERANCE, Graph, turn_of
 from .positions import ENDINGS, PROPHECY, keys_of
 from .stones import COUNTS, EFFECTS, IMPOSSIBLE, LANES, WORST, stones_of
+from .swept import Swept, SweptTurns
 
 Values = NDArray[np.float32]
 Numbers = NDArray[np.int64]
+Memory = NDArray[np.uint64]  # a slot is a tag and a value in one word, so threads can share it
 
-TOLERANCE = np.float32(5e-7)
+# A table for the openings of throws, one for the throws that were asked about, and one for the throws after those.
+# The last would soon push all else out of a common table, and is of little use once their openings are known.
+_OPENINGS, _PRESENT, _FUTURE = range(3)
+_MOST_SLOTS, _FEWEST_SLOTS, _SLOTS_A_TURN = 2**23, 2**19, 2**15
 
-_MOST_SLOTS, _SLOTS_A_TURN = 2**24, 2**18  # of 8 bytes
 _DEEPEST = 128  # components on one path through a turn
-_ROWS_AT_ONCE = 2048  # about a second at worst
+_ROWS_AT_ONCE = 512  # so that Ctrl-C is heard
 _NODES_A_POINT = ENDINGS[1] * COUNTS
+_HALF = np.uint64(32)
 
 
 class Search:
@@ -35,110 +42,148 @@ class Search:
     """
 
     def __init__(self, game: Game, endings: NDArray[Any]) -> None:
-        self._turn, self._groups_last = turn_of(game), game.settings.groups_last
-        standings, self._needs = endings.shape[:2]
-        self._endings = np.ascontiguousarray(endings, np.float32).reshape(standings * self._needs, -1)
-        slots = min(_MOST_SLOTS, len(self._endings) * _SLOTS_A_TURN)
-        self._memory = np.zeros(slots + len(self._turn.keys), np.uint64)
+        self._game, self._turn, self._shape = game, turn_of(game), endings.shape[:2]
+        self._endings = np.ascontiguousarray(endings, np.float32).reshape(np.prod(self._shape), -1)
+        self._sweeps = SweptTurns(game, self._endings.reshape(*self._shape, -1))
+        slots = np.clip(len(self._endings) * _SLOTS_A_TURN, _FEWEST_SLOTS, _MOST_SLOTS)
+        self._tables = np.cumsum([0, *np.array([slots, slots, _FEWEST_SLOTS]) + len(self._turn.keys)])
+        self._memory, self._lock = np.zeros(self._tables[-1], np.uint64), Lock()
 
     def values(self, states: States, standings: Numbers, needs: Numbers) -> Values:
         """Value states for two in the phases PREPARE and DICE. `needs` leaves out the points of the turn."""
         rival_attack, lanes = np.divmod(stones_of(states, "withheld_next"), LANES)
-        nodes = self._turn.find(keys_of(states, rival_attack, self._groups_last))
-        turns = np.ravel_multi_index((standings, needs), (len(self._endings) // self._needs, self._needs))
+        nodes = self._turn.find(keys_of(states, rival_attack, self._game.settings.groups_last))
+        turns = np.ravel_multi_index((standings, needs), self._shape)
         order = np.argsort(turns * LANES + lanes)  # like positions follow each other, and find their values at hand
         questions, values = np.column_stack([turns, needs, nodes, lanes])[order], np.empty(len(states), np.float32)
 
         def answer(start: int, stop: int) -> None:
-            operands = np.empty(_DEEPEST * self._turn.most_operands, np.float32)
+            scratch = np.empty((_DEEPEST, 5), np.int64), np.empty(_DEEPEST * self._turn.most_operands, np.float32)
             for first in range(start, stop, _ROWS_AT_ONCE):
                 rows = slice(first, min(first + _ROWS_AT_ONCE, stop))
-                _search(self._turn.graph, self._endings, self._memory, questions[rows], operands, values[rows])
+                _SEARCH(self._turn.graph, *known, *scratch, questions[rows], values[rows])
 
-        in_parallel(answer, len(states), smallest=256, uneven=True)
+        with self._lock:
+            known = self._endings, self._sweeps.asked(states, turns), self._memory, self._tables
+            in_parallel(answer, len(states), smallest=64, uneven=True)
         return values[np.argsort(order)]
 
 
-@rule
-def _tag(turn: int, lane: int) -> Any:
-    return np.uint64(turn * LANES + lane + 1)
-
-
-@rule
-def _first_slot(tag: Any, slots: int) -> Any:
-    """The nodes of one turn and lane lie side by side from here. A slot is one word, so threads can share them."""
-    return (tag * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)) * np.uint64(slots) >> np.uint64(32)
-
-
-@kernel
 def _search(
-    graph: Graph, endings: Values, memory: NDArray[np.uint64], questions: Numbers, operands: Values, values: Values
+    g: Graph,
+    endings: Values,
+    swept: Swept,
+    memory: Memory,
+    tables: Numbers,
+    path: Numbers,
+    operands: Values,
+    questions: Numbers,
+    values: Values,
 ) -> None:
-    first_nodes, first_inputs, sources, effects, components, kinds, first_edges, targets, blocked, yielded, chances = (
-        graph
-    )
-    slots, half = len(memory) - len(kinds), np.uint64(32)
-    path = np.empty((_DEEPEST, 4), np.int64)  # the node that is wanted, its lane, its next input and its first operand
+    """A recursion, unrolled. Each component on the `path` has its operands from `base` on, and waits for an input."""
     for row in range(len(questions)):
         turn, need, node, lane = questions[row, 0], questions[row, 1], questions[row, 2], questions[row, 3]
-        depth, base, wanted, own_lane, cursor, begin, end = 0, 0, 0, 0, 0, 0, 1  # the question is the only input
+        depth = wanted = wanted_lane = cursor = base = begin = end = 0
+        table, swept_row = _PRESENT, swept.rows[turn]
+        swept_nodes = len(swept.whole) if turn == swept.whole_turn else 0
         while True:
-            tag = _tag(turn, lane)
             if lane == IMPOSSIBLE:
                 value = WORST
             elif node < ENDING_NODES:
                 points = need if node // _NODES_A_POINT == PROPHECY else min(node // _NODES_A_POINT, need)
                 value = endings[turn - points, node % _NODES_A_POINT * LANES + lane]
+            elif node < swept_nodes:
+                value = swept.whole[_u(node), _u(lane)]
+            elif swept_row >= 0 and swept.rethrows[_u(node)] >= 0:
+                value = swept.values[_u(swept_row), _u(swept.rethrows[_u(node)]), _u(lane)]
             else:
-                entry = memory[_first_slot(tag, slots) + np.uint64(node)]
+                tag, opens = np.uint64(turn * LANES + lane + 1), g.kinds[_u(node)] == THROW
+                entry = memory[_first_slot(g, tables, _OPENINGS if opens else table, tag) + _u(node)]
                 value = np.uint32(entry).view(np.float32)
-                if entry >> half != tag:
-                    path[depth, 0], path[depth, 1], path[depth, 2], path[depth, 3] = wanted, own_lane, cursor, base
-                    depth, base, wanted, own_lane = depth + 1, base + end - begin, node, lane
-                    begin, end = np.int64(first_inputs[components[node]]), np.int64(first_inputs[components[node] + 1])
-                    cursor, node, lane = begin, np.int64(sources[begin]), np.int64(EFFECTS[effects[begin], own_lane])
+                if entry >> _HALF != tag:
+                    path[depth, 0], path[depth, 1], path[depth, 2] = wanted, wanted_lane, cursor
+                    path[depth, 3], path[depth, 4] = base, table
+                    table = _FUTURE if opens and depth else table
+                    depth, wanted, wanted_lane, base = depth + 1, node, lane, base + end - begin
+                    begin, end = _span(g.first_inputs, g.components[_u(wanted)])
+                    cursor = begin
+                    node, lane = _input(g, cursor, wanted_lane)
                     continue
 
             while depth:
-                operands[np.uint64(base + cursor - begin)] = value
+                operands[_u(base + cursor - begin)] = value
                 cursor += 1
                 if cursor < end:
                     break
-                first = np.int64(first_nodes[components[wanted]])
-                size, own = np.int64(first_nodes[components[wanted] + 1]) - first, base + end - begin
-                for index in range(size):
-                    operands[np.uint64(own + index)] = operands[np.uint64(base)]
-                for _ in range(MOST_SWEEPS if size > 1 else 1):
-                    moved = False
-                    for index in range(size):
-                        at, start = np.uint64(first + index), np.uint64(base)
-                        edges = range(np.uint64(first_edges[at]), np.uint64(first_edges[at + np.uint64(1)]))
-                        best = WORST
-                        if kinds[at] == CHANCE:
-                            total = 0.0
-                            for edge in edges:
-                                total += chances[edge] * operands[start + targets[edge]]
-                            best = np.float32(total)
-                        elif kinds[at] == CHOICE:
-                            for edge in edges:
-                                best = max(best, operands[start + targets[edge]])
-                        else:
-                            for edge in edges:
-                                answer = max(operands[start + blocked[edge]], operands[start + yielded[edge]])
-                                best = max(best, min(operands[start + targets[edge]], answer))
-                        moved |= abs(best - operands[np.uint64(own + index)]) > TOLERANCE
-                        operands[np.uint64(own + index)] = best
-                    if not moved:
-                        break
-                tag = _tag(turn, own_lane)
-                for index in range(size):
-                    bits = np.float32(operands[np.uint64(own + index)]).view(np.uint32)
-                    memory[_first_slot(tag, slots) + np.uint64(first + index)] = tag << half | bits
-                value, depth = operands[own + wanted - first], depth - 1
-                wanted, own_lane, cursor, base = path[depth, 0], path[depth, 1], path[depth, 2], path[depth, 3]
-                begin, end = np.int64(first_inputs[components[wanted]]), np.int64(first_inputs[components[wanted] + 1])
+                first, last = _span(g.first_nodes, g.components[_u(wanted)])
+                own = base + end - begin - first  # plus a node, its operand
+                _solve(g, operands, base, own, first, last)
+                tag, opens = np.uint64(turn * LANES + wanted_lane + 1), g.kinds[_u(wanted)] == THROW
+                slot = _first_slot(g, tables, _OPENINGS if opens else table, tag)
+                for solved in range(first, last):
+                    memory[slot + _u(solved)] = tag << _HALF | np.float32(operands[_u(own + solved)]).view(np.uint32)
+                value, depth = operands[_u(own + wanted)], depth - 1
+                wanted, wanted_lane, cursor = path[depth, 0], path[depth, 1], path[depth, 2]
+                base, table = path[depth, 3], path[depth, 4]
+                begin, end = _span(g.first_inputs, g.components[_u(wanted)])
             if not depth:
                 break
-            node = np.int64(sources[np.uint64(cursor)])
-            lane = np.int64(EFFECTS[effects[np.uint64(cursor)], np.uint64(own_lane)])
+            node, lane = _input(g, cursor, wanted_lane)
         values[row] = value
+
+
+@rule
+def _solve(g: Graph, operands: Values, base: int, own: int, first: int, last: int) -> None:
+    for node in range(first, last):
+        operands[_u(own + node)] = operands[_u(base)]  # a guess, of about the right size
+    for _ in range(MOST_SWEEPS if last - first > 1 else 1):
+        moved = False
+        for node in range(first, last):
+            value = _backed_up(g, operands, _u(base), node)
+            moved |= abs(value - operands[_u(own + node)]) > TOLERANCE
+            operands[_u(own + node)] = value
+        if not moved:
+            return
+
+
+@rule
+def _backed_up(g: Graph, operands: Values, base: Any, node: int) -> Any:
+    edges, kind = range(_u(g.first_edges[_u(node)]), _u(g.first_edges[_u(node + 1)])), g.kinds[_u(node)]
+    value = np.float32(0) if kind <= CHANCE else WORST
+    if kind <= CHANCE:
+        for edge in edges:
+            value += g.probabilities[edge] * operands[base + g.targets[edge]]
+    elif kind == CHOICE:
+        for edge in edges:
+            value = max(value, operands[base + g.targets[edge]])
+    else:
+        for edge in edges:
+            answer = max(operands[base + g.blocked[edge]], operands[base + g.yielded[edge]])
+            value = max(value, min(operands[base + g.targets[edge]], answer))
+    return value
+
+
+@rule
+def _u(index: Any) -> Any:
+    """Drop an index's sign, which spares numba its test for negative ones."""
+    return np.uint64(index)
+
+
+@rule
+def _span(firsts: NDArray[np.uint32], index: Any) -> tuple[Any, Any]:
+    return np.int64(firsts[index]), np.int64(firsts[_u(index + 1)])
+
+
+@rule
+def _input(g: Graph, number: int, lane: int) -> tuple[Any, Any]:
+    return np.int64(g.sources[_u(number)]), np.int64(EFFECTS[g.effects[_u(number)], _u(lane)])
+
+
+@rule
+def _first_slot(g: Graph, tables: Numbers, table: int, tag: Any) -> Any:
+    """The nodes of one turn and lane lie side by side from here, so a slot and a tag tell the node."""
+    room = _u(tables[_u(table + 1)] - tables[_u(table)] - len(g.kinds))
+    return _u(tables[_u(table)]) + ((tag * np.uint64(0x9E3779B97F4A7C15) >> _HALF) * room >> _HALF)
+
+
+_SEARCH = Kernel(_search, _nrt=False)

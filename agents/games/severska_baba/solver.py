@@ -18,9 +18,8 @@ from ....envs.support.progress import Progress
 from ...agent import Floats, Masks, Observations
 from ...solving.solution import Cost, Solution, Tables
 from .outlook import Outlook
-from .positions import PROPHECY
 from .starts import Values, blank_starts, endings_of, sides
-from .sweep import Sweep
+from .sweep import Sweep, needs_left
 
 VERSION = 1
 SHIPPED = Path(__file__).with_name("starts.safetensors")  # for the default game
@@ -108,8 +107,7 @@ class _Race:
         return guess
 
     def _endings(self, side: int, need: int, rival_need: int) -> Values:
-        left = np.append(np.maximum(need - np.arange(PROPHECY), 0), 0)
-        needs, places = np.unique(left, return_inverse=True)
+        needs, places = np.unique(needs_left(need), return_inverse=True)
         return endings_of(self._game, self.starts, side, rival_need, needs)[places]
 
 

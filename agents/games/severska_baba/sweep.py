@@ -1,4 +1,7 @@
-"""Solves one turn for all stones at once: from the values of its endings, those of its starts."""
+"""Solves one turn for all stones at once, from the values of its endings.
+
+Each lane gets the very arithmetic that search.py would give it, so that the two agree to the last bit.
+"""
 
 from typing import Any
 
@@ -6,99 +9,159 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....envs.game import Game
-from ....envs.jit import kernel, rule
-from .graph import CHANCE, CHOICE, ENDING_NODES, MOST_SWEEPS, Graph, turn_of
-from .stones import COUNTS, EFFECTS, IMPOSSIBLE, LANES, ONLY_DEFENCE, STONES, WORST
+from ....envs.jit import Kernel, rule
+from .graph import CHANCE, CHOICE, ENDING_NODES, MOST_SWEEPS, TOLERANCE, Graph, turn_of
+from .positions import PROPHECY
+from .stones import COUNTS, EFFECTS, IMPOSSIBLE, LANES, NOTHING, ONLY_DEFENCE, STONES, WORST
 
 Values = NDArray[np.float32]
 
-_RUN = LANES // COUNTS  # lanes that are solved together: with more, a component would not fit the processor's cache
-
 
 class Sweep:
-    """Each solve starts from the values of the last one, so a like turn takes few sweeps."""
+    """`endings` are values by (*ENDINGS, *STONES)."""
 
     def __init__(self, game: Game) -> None:
         self._turn = turn = turn_of(game)
-        self._values = _aligned(int(turn.graph.first_nodes[turn.needed]), LANES)
-        self._operands = _aligned(turn.most_operands + 1, _RUN)
+        self._nodes = int(turn.graph.first_nodes[turn.needed])
+        self._rows = _aligned(self._nodes + turn.most_operands)  # a row for each node, and then for inputs
 
     def starts(self, endings: NDArray[Any], tolerance: float = 1e-6) -> Values:
-        """Given values by (*ENDINGS, *STONES), return them by STONES, with the best play of both seats in between."""
-        turn = self._turn
-        self._values[:ENDING_NODES] = endings.reshape(ENDING_NODES, LANES)
-        _sweep(turn.graph, turn.needed, self._values.ravel(), self._operands.ravel(), _RUN, np.float32(tolerance))
-        by_withheld = self._values[turn.starts].reshape(*turn.starts.shape, *STONES[1:])[..., 0]
+        """Return values by STONES. This goes on from the last solve, so a like turn takes few sweeps."""
+        self._solve(endings, self._turn.needed, tolerance, afresh=False)
+        by_withheld = self._rows[self._turn.starts].reshape(*self._turn.starts.shape, *STONES[1:])[..., 0]
         return np.moveaxis(by_withheld, 1, -1)
 
+    def rethrows(self, endings: NDArray[Any]) -> Values:
+        """Return the lanes of the turn's `rethrows`."""
+        self._solve(endings, self._turn.after_rethrows, TOLERANCE, afresh=True)
+        return self._rows[self._turn.rethrows]
 
-def _aligned(rows: int, width: int) -> Values:
-    """Return zeros whose rows begin on cache lines."""
-    memory = np.zeros(rows * width + 16, np.float32)
+    def whole(self, endings: NDArray[Any]) -> Values:
+        """Return the lanes of all nodes that perfect play needs. The next solve overwrites them."""
+        self._solve(endings, self._turn.needed, TOLERANCE, afresh=True)
+        return self._rows[: self._nodes]
+
+    def _solve(self, endings: NDArray[Any], components: int, tolerance: Any, afresh: bool) -> None:
+        self._rows[:ENDING_NODES] = endings.reshape(ENDING_NODES, LANES)
+        scratch = np.empty(self._turn.most_operands, np.int64), _aligned(3).ravel()
+        limits = components, self._nodes, np.float32(tolerance), afresh
+        _SWEEP(self._turn.graph, self._rows.ravel(), *scratch, *limits)
+
+
+def needs_left(need: int) -> NDArray[np.int64]:
+    """Return what is left of a need, by the points of an ending."""
+    return np.append(np.maximum(need - np.arange(PROPHECY), 0), 0)
+
+
+def _aligned(rows: int) -> Values:
+    """Return rows of zeros that begin on cache lines."""
+    memory = np.zeros(rows * LANES + 16, np.float32)
     start = -memory.ctypes.data % 64 // memory.itemsize
-    return memory[start : start + rows * width].reshape(rows, width)
+    return memory[start : start + rows * LANES].reshape(rows, LANES)
+
+
+_BEST, _OPEN, _MOVED = range(3)  # rows of `work`: a node's new value; 1 in lanes still to settle, and that moved
+
+
+def _sweep(
+    g: Graph,
+    rows: Values,
+    operands: NDArray[np.int64],
+    work: Values,
+    components: int,
+    spare: int,
+    tolerance: np.float32,
+    afresh: bool,
+) -> None:
+    lanes = len(work) // 3  # were it a constant, LLVM would unroll the loops instead of vectorising them
+    for component in range(ENDING_NODES, components):
+        first, last = np.int64(g.first_nodes[component]), np.int64(g.first_nodes[component + 1])
+        begin, end = np.int64(g.first_inputs[component]), np.int64(g.first_inputs[component + 1])
+        for index in range(end - begin):
+            source, effect = np.int64(g.sources[begin + index]), g.effects[begin + index]
+            operands[index] = source if effect == NOTHING else spare + index
+            if effect != NOTHING:
+                _gather(rows, source, effect, spare + index, lanes)
+        for node in range(first, last):
+            operands[end - begin + node - first] = node
+            for lane in range(lanes if afresh and last - first > 1 else 0):
+                rows[_at(node, lane)] = rows[_at(operands[0], lane)]
+
+        for lane in range(lanes):
+            work[_at(_OPEN, lane)], work[_at(_MOVED, lane)] = 1, 0
+        for _ in range(MOST_SWEEPS if last - first > 1 else 1):
+            for node in range(first, last):
+                _back_up(g, rows, operands, work, node, lanes)
+                _store(rows, work, node, tolerance, last - first > 1, lanes)
+            still_open = 0
+            for lane in range(lanes if last - first > 1 else 0):
+                still_open += work[_at(_MOVED, lane)] > 0
+                work[_at(_OPEN, lane)], work[_at(_MOVED, lane)] = work[_at(_MOVED, lane)] > 0, 0
+            if not still_open:
+                break
 
 
 @rule
-def _at(row: int, lane: int) -> Any:
-    """Index flat operands. Without a sign numba does not test for negative indexes, and LLVM can vectorise."""
-    return np.uint64(row * _RUN + lane)
+def _at(row: Any, lane: Any) -> Any:
+    """Index flat rows. Without a sign numba does not test for negative indexes, and LLVM can vectorise."""
+    return np.uint64(row * LANES + lane)
 
 
-@kernel
-def _sweep(graph: Graph, needed: int, values: Values, operands: Values, width: int, tolerance: np.float32) -> None:
-    first_nodes, first_inputs, sources, effects, _, kinds, first_edges, targets, blocked, yielded, chances = graph
-    best = len(operands) // _RUN - 1
-    for component in range(ENDING_NODES, needed):
-        first, size = np.int64(first_nodes[component]), np.int64(first_nodes[component + 1] - first_nodes[component])
-        first_input = np.int64(first_inputs[component])
-        inputs = np.int64(first_inputs[component + 1]) - first_input
-        for run in range(COUNTS):
-            for index in range(inputs):
-                source, effect = sources[first_input + index] * COUNTS, effects[first_input + index]
-                moved_to = EFFECTS[effect, run * _RUN]
-                if effect >= ONLY_DEFENCE:
-                    for lane in range(width):
-                        moved_to = EFFECTS[effect, _at(run, lane)]
-                        value = values[_at(source, max(moved_to, 0))]
-                        operands[_at(index, lane)] = WORST if moved_to == IMPOSSIBLE else value
-                elif moved_to == IMPOSSIBLE:
-                    for lane in range(width):
-                        operands[_at(index, lane)] = WORST
-                else:
-                    for lane in range(width):
-                        operands[_at(index, lane)] = values[_at(source, moved_to + lane)]
-            for index in range(size if size > 1 else 0):
-                for lane in range(width):
-                    operands[_at(inputs + index, lane)] = values[_at((first + index) * COUNTS + run, lane)]
+@rule
+def _gather(rows: Values, source: Any, effect: int, row: int, lanes: int) -> None:
+    run = lanes if effect >= ONLY_DEFENCE else lanes // COUNTS
+    for start in range(0, lanes, run):
+        moved_to = EFFECTS[effect, start]
+        if effect >= ONLY_DEFENCE:
+            for lane in range(lanes):
+                moved_to = EFFECTS[effect, np.uint64(lane)]
+                value = rows[_at(source, moved_to)]
+                rows[_at(row, lane)] = WORST if moved_to == IMPOSSIBLE else value
+        else:
+            for lane in range(run):
+                value = rows[_at(source, max(moved_to, 0) + lane)]
+                rows[_at(row, start + lane)] = WORST if moved_to == IMPOSSIBLE else value
 
-            for _ in range(MOST_SWEEPS if size > 1 else 1):
-                moved = np.int32(0)
-                for index in range(size):
-                    kind = kinds[first + index]
-                    for lane in range(width):
-                        operands[_at(best, lane)] = np.float32(0) if kind == CHANCE else WORST
-                    for edge in range(first_edges[first + index], first_edges[first + index + 1]):
-                        target, chance = targets[edge], chances[edge]
-                        if kind == CHANCE:
-                            for lane in range(width):
-                                operands[_at(best, lane)] += chance * operands[_at(target, lane)]
-                        elif kind == CHOICE:
-                            for lane in range(width):
-                                operands[_at(best, lane)] = max(operands[_at(best, lane)], operands[_at(target, lane)])
-                        else:
-                            block, give_in = blocked[edge], yielded[edge]
-                            for lane in range(width):
-                                answer = max(operands[_at(block, lane)], operands[_at(give_in, lane)])
-                                value = min(operands[_at(target, lane)], answer)
-                                operands[_at(best, lane)] = max(operands[_at(best, lane)], value)
-                    for lane in range(width):
-                        value = operands[_at(best, lane)]
-                        moved = np.int32(moved | (abs(value - operands[_at(inputs + index, lane)]) > tolerance))
-                        operands[_at(inputs + index, lane)] = value
-                if not moved:
-                    break
 
-            for index in range(size):
-                for lane in range(width):
-                    values[_at((first + index) * COUNTS + run, lane)] = operands[_at(inputs + index, lane)]
+@rule
+def _back_up(g: Graph, rows: Values, operands: NDArray[np.int64], work: Values, node: int, lanes: int) -> None:
+    """Take three operands at a time, which saves loads and stores. The last edge fills up a short three."""
+    kind, last = g.kinds[node], np.int64(g.first_edges[node + 1]) - 1
+    for lane in range(lanes):
+        work[_at(_BEST, lane)] = np.float32(0) if kind <= CHANCE else WORST
+    for edge in range(np.int64(g.first_edges[node]), last + 1, 3 if kind <= CHOICE else 1):
+        second, third = min(edge + 1, last), min(edge + 2, last)
+        a, b, c = operands[g.targets[edge]], operands[g.targets[second]], operands[g.targets[third]]
+        if kind <= CHANCE:
+            p = g.probabilities[edge]
+            q = g.probabilities[second] * np.float32(second > edge)
+            r = g.probabilities[third] * np.float32(third > second)
+            for lane in range(lanes):
+                total = work[_at(_BEST, lane)] + p * rows[_at(a, lane)]
+                work[_at(_BEST, lane)] = total + q * rows[_at(b, lane)] + r * rows[_at(c, lane)]
+        elif kind == CHOICE:
+            for lane in range(lanes):
+                best = max(work[_at(_BEST, lane)], rows[_at(a, lane)])
+                work[_at(_BEST, lane)] = max(best, max(rows[_at(b, lane)], rows[_at(c, lane)]))
+        else:
+            b, c = operands[g.blocked[edge]], operands[g.yielded[edge]]
+            for lane in range(lanes):
+                best = max(work[_at(_BEST, lane)], min(rows[_at(a, lane)], rows[_at(b, lane)]))
+                work[_at(_BEST, lane)] = max(best, min(rows[_at(a, lane)], rows[_at(c, lane)]))
+
+
+@rule
+def _store(rows: Values, work: Values, node: int, tolerance: np.float32, circles: bool, lanes: int) -> None:
+    """Settled lanes keep their values by arithmetic, since a choice would become a masked store, which is slow."""
+    if circles:
+        for lane in range(lanes):
+            old, is_open = rows[_at(node, lane)], work[_at(_OPEN, lane)]
+            new = is_open * work[_at(_BEST, lane)] + (np.float32(1) - is_open) * old
+            rows[_at(node, lane)] = new
+            work[_at(_MOVED, lane)] += np.float32(1) if abs(new - old) > tolerance else np.float32(0)
+    else:
+        for lane in range(lanes):
+            rows[_at(node, lane)] = work[_at(_BEST, lane)]
+
+
+_SWEEP = Kernel(_sweep, _nrt=False)

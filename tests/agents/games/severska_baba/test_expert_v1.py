@@ -3,11 +3,12 @@ from functools import cache
 
 import numpy as np
 import pytest
+from random_play import random_states
 from support import play
 
 import kostky
 from kostky.agents.games.severska_baba.expert_v1.standings import as_chances, shipped_weights, strengths
-from kostky.envs.dice import FIRST_HAND, FIRST_THROW, PROBABILITY, THROWS
+from kostky.envs.dice import FIRST_HAND, PROBABILITY
 from kostky.envs.games.severska_baba.state import CHALLENGE, DICE, LOKI, PHASES, VALKYRIE
 from kostky.evaluation.match import Match, Schedule
 
@@ -18,19 +19,7 @@ WAGER = {"target": 6, "minigames": ("yggdrasil", "thor"), "yggdrasil_points": 50
 
 @cache
 def expert(**options):
-    return kostky.make_agent("expert", kostky.make_game(GAME, **options))
-
-
-def random_states(game, games=40):
-    machine, rng, found = game.machine, np.random.default_rng(0), []
-    states = machine.start(games)
-    while len(states):
-        found.append(states.copy())
-        due, masks = states["dice_to_throw"], machine.masks(states)
-        hands = THROWS[rng.integers(FIRST_THROW[due], FIRST_THROW[due + 1])]
-        machine.move(states, np.where(due, hands, (rng.random(masks.shape) * masks).argmax(1)))
-        states = states.compress(states["winners"] == 0)
-    return np.concatenate(found)
+    return kostky.make_agent("expert_v1", kostky.make_game(GAME, **options))
 
 
 def choice(state):

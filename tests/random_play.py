@@ -1,0 +1,17 @@
+"""Positions that a careless player reaches."""
+
+import numpy as np
+
+from kostky.envs.dice import FIRST_THROW, THROWS
+
+
+def random_states(game, games=40):
+    machine, rng, found = game.machine, np.random.default_rng(0), []
+    states = machine.start(games)
+    while len(states):
+        found.append(states.copy())
+        due, masks = states["dice_to_throw"], machine.masks(states)
+        hands = THROWS[rng.integers(FIRST_THROW[due], FIRST_THROW[due + 1])]
+        machine.move(states, np.where(due, hands, (rng.random(masks.shape) * masks).argmax(1)))
+        states = states.compress(states["winners"] == 0)
+    return np.concatenate(found)
