@@ -1,7 +1,7 @@
 """An algorithm of your own, taken through five seeds to a report beside one of ours. The report needs its extra.
 
 python own_algorithm.py
-kostky --import own_algorithm train jednicka --set algorithm=cross_entropy --set steps=2e6 --set gap=true
+kostky --import own_algorithm train jednadvacet --set algorithm=cross_entropy --set gap=true
 """
 
 import subprocess
@@ -41,10 +41,10 @@ def cross_entropy(job):
 kostky.register_algorithm("cross_entropy", cross_entropy, settings=Settings)
 
 if __name__ == "__main__":
-    game = kostky.make_game("jednicka", target=30)
+    game = "jednadvacet"
     for algorithm, own in ("cross_entropy", {}), ("selfplay_ppo", {"envs": 512, "checkpoints": 10}):
         for seed in range(5):
-            overrides = {"algorithm": algorithm, "steps": 1e6, "gap": True, **own}
+            overrides = {"algorithm": algorithm, "steps": 5e5, "gap": True, **own}
             run = kostky.train(game, seed=seed, out=f"runs/own/{algorithm}-{seed}", overrides=overrides, resume=True)
             print(f"{algorithm}, seed {seed}: gap {run.gaps[-1]}")
     subprocess.run([sys.executable, "-m", "kostky.cli", "report", "runs/own", "--out", "runs/own.html"], check=True)
