@@ -12,16 +12,16 @@ import kostky
 from kostky.agents.games.machacek import solver as machacek
 from kostky.agents.solving.limits import LIMITS
 from kostky.agents.solving.secrets import solver
+from kostky.envs import catalog
 
 CHIP = 1 / 3
 
 
-@pytest.fixture(scope="module")
-def liars_dice():
-    if "liars_dice" not in kostky.list_games():
-        runpy.run_path(str(Path(__file__).parents[3] / "examples" / "liars_dice.py"))
-    yield kostky.make_game("liars_dice")
-    kostky.envs.catalog._registered.pop("liars_dice")
+@pytest.fixture
+def liars_dice(monkeypatch):
+    monkeypatch.setattr(catalog, "_registered", {})
+    runpy.run_path(str(Path(__file__).parents[3] / "examples" / "liars_dice.py"))
+    return kostky.make_game("liars_dice")
 
 
 def test_liars_dice_has_its_published_figures(liars_dice):
