@@ -3,10 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, Self
 
-import numpy as np
-
 from ....envs.game import Game
-from ...agent import Masks, Observations, likeliest
+from ...agent import Masks, Observations
 from ..network import Arrays, LearnedAgent, Network
 from .registry import turns_of
 
@@ -20,6 +18,10 @@ class TurnValuesAgent(LearnedAgent):
         super().__init__(game, name)
         turns = turns_of(game)
         self.network, self.search = network, turns.search(turns.coding(game), network)
+        self._best_actions = turns.best_actions
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return TurnValuesAgent, (self.game, self.name, self.network)
 
     def contents(self) -> tuple[Arrays, dict[str, Any]]:
         return self.network.arrays(), {}
@@ -32,6 +34,6 @@ class TurnValuesAgent(LearnedAgent):
     def action_weights(self, observations: Observations, masks: Masks) -> Masks:
         weights, choosing = masks.copy(), masks.sum(1) > 1
         if choosing.any():
-            values = self.search.action_values(self.game.machine.restore(observations[choosing]))
-            weights[choosing] = likeliest(np.nan_to_num(values, nan=np.finfo(float).min), masks[choosing])
+            states = self.game.machine.restore(observations[choosing])
+            weights[choosing] = self._best_actions(states, self.search.action_values(states), masks[choosing])
         return weights

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ....envs.engine.machine import States
 from ....envs.game import Game
-from ...agent import Floats, Masks
+from ...agent import Floats, Masks, likeliest
 from ..network import Floats32
 
 Positions = NDArray[np.int64]  # a row of whole numbers for each start of a turn
@@ -43,10 +43,15 @@ class Search(Protocol):
         """Return what each legal action is worth to the seat to act. Other entries may hold anything."""
 
 
+def _first_best(states: States, values: Floats, masks: Masks) -> Masks:
+    return likeliest(np.nan_to_num(values, nan=np.finfo(float).min), masks)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Turns:
     coding: Callable[[Game], Coding]  # refuses options that it does not cover
     search: Callable[[Any, Evaluator], Search]  # (coding, network); made anew whenever the network changes
+    best_actions: Callable[[States, Floats, Masks], Masks] = _first_best  # the agent picks evenly among these
 
 
 class Ramps:

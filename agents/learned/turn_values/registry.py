@@ -10,6 +10,8 @@ def turns_of(game: Game) -> Turns:
     match game.name if game.name in BUILT_IN and game.rules == find_rules(game.name) else None:
         case "deset_tisic":
             from ...games.deset_tisic.turn_values import TURNS
+        case "severska_baba":
+            from ...games.severska_baba.turn_values import TURNS
         case "vrhcaby":
             from ...games.vrhcaby.turn_values import TURNS
         case _:

@@ -1,0 +1,13 @@
+format: 1
+game: vrhcaby
+options: {players: 1, rounds: 19}
+algorithm: turn_values
+checkpoints: 5
+strength_games: 100
+
+turn_values:
+  steps: 2e6
+  layers: [128, 64]
+  buffer_size: 4096
+  exploration: 0.03
+  final_exploration: 0.01
