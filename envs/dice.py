@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from .jit import rule
 from .limits import MAX_DICE
+from .support.errors import Refusal, quote
 
 HANDS = tuple(hand for n in range(MAX_DICE + 1) for hand in combinations_with_replacement(range(1, 7), n))
 _NUMBERS = {hand: number for number, hand in enumerate(HANDS)}
@@ -53,4 +54,23 @@ def join(hand: int, other: int) -> int:
     """Return the two hands together, which must be six dice at most."""
     for position in range(MAX_DICE):
         hand = WITH_DIE[hand, FACES[other, position]]
+    return hand
+
+
+_WITH_DIE: list[list[int]] = WITH_DIE.tolist()
+
+
+def random_hand(rng: np.random.Generator, dice: int) -> int:
+    """Return the hand of `rng.integers(1, 7, dice)`, which takes ten times as long, by the same method: Lemire's."""
+    if type(rng) is not np.random.Generator:
+        if not hasattr(rng, "integers"):
+            raise Refusal(
+                f"Dice are thrown with a numpy Generator, such as np.random.default_rng(0), not {quote(rng)}."
+            )
+        return hand_of(rng.integers(1, 7, dice).tolist())
+    source, hand = rng.bit_generator.ctypes, 0
+    while dice:
+        scaled = 6 * source.next_uint32(source.state)
+        if scaled & 0xFFFFFFFF >= 2**32 % 6:
+            hand, dice = _WITH_DIE[hand][1 + (scaled >> 32)], dice - 1
     return hand

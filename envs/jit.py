@@ -32,9 +32,18 @@ _announced: set[str] = set()
 def rule(function: F) -> F:
     """Let compiled code call a plain Python function, which is then inlined into it."""
     if not hasattr(function, "_is_rule"):
-        register_jitable(forceinline=True, error_model="numpy")(function)
-        function._is_rule = True  # type: ignore[attr-defined]
+        function._is_rule = _Registration(function)  # type: ignore[attr-defined]
     return function
+
+
+class _Registration:
+    """Tells numba of a function, and again in any worker that is sent the function by value, as from a notebook."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = register_jitable(forceinline=True, error_model="numpy")(function)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Registration, (self._function,)
 
 
 class Kernel(Generic[P, R]):

@@ -1,12 +1,15 @@
 """One position of a game, with explicit chance."""
 
+from array import array
 from collections.abc import Hashable, Iterable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .dice import FIRST_HAND, HANDS, PROBABILITY, hand_of
+from .dice import FIRST_HAND, HANDS, PROBABILITY, hand_of, random_hand
+from .engine.layout import DICE_WORD, LIST_ACTIONS, SCORES_WORD, SEAT_WORD, WINNERS_WORD
 from .engine.machine import States
 from .rendering.notebook import as_html
 from .rendering.text import as_text
@@ -14,14 +17,25 @@ from .rendering.words import in_words
 from .scene import ONLOOKER, Scene
 from .support.errors import Refusal, quote, unknown, whole_number
 
+# By the number of dice due.
+_OUTCOMES = [
+    [],
+    *([(HANDS[hand], float(PROBABILITY[hand])) for hand in range(*span)] for span in pairwise(FIRST_HAND[1:])),
+]
+_HAND_BY_ID = {id(faces): hand for hand, faces in enumerate(HANDS)}  # these very tuples need no checking
+
 
 class State:
     """Either dice must land, or a seat must act, or the game is over. Made by `Game.new_state`."""
 
     def __init__(self, game: Any, records: States) -> None:
         self.game = game  # a Game, which is built on this class
-        self.records = records  # of length 1
-        self._rewards = np.zeros(game.players)
+        self._memory: array[int] = game.machine.new_memory(records.tobytes())
+
+    @property
+    def records(self) -> States:
+        """A live view, as an array of one bare state."""
+        return np.frombuffer(self._memory, self.game.machine.state_dtype, 1)
 
     @property
     def record(self) -> Any:
@@ -31,20 +45,20 @@ class State:
     @property
     def seat(self) -> int:
         """Who acts, or whose dice are due."""
-        return int(self.records["seat"][0])
+        return self._memory[SEAT_WORD]
 
     @property
     def dice_to_throw(self) -> int:
         """0 at a decision and at the end."""
-        return int(self.records["dice_to_throw"][0])
+        return self._memory[DICE_WORD]
 
     @property
     def is_over(self) -> bool:
-        return bool(self.records["winners"][0])
+        return self._memory[WINNERS_WORD] != 0
 
     @property
     def scores(self) -> tuple[int, ...]:
-        return tuple(self.records["scores"][0, : self.game.players].tolist())
+        return tuple(self._memory[SCORES_WORD : SCORES_WORD + self.game.players])
 
     @property
     def returns(self) -> tuple[float, ...]:
@@ -54,25 +68,28 @@ class State:
     @property
     def rewards(self) -> tuple[float, ...]:
         """What the last transition paid, by seat."""
-        return tuple(self._rewards.tolist())
+        return tuple(self._rewards().tolist())
 
     def outcomes(self) -> list[tuple[tuple[int, ...], float]]:
         """Return each way that the dice can land, ascending, with its probability; nothing if no dice are due."""
-        dice = self.dice_to_throw
-        hands = range(FIRST_HAND[dice], FIRST_HAND[dice + 1]) if dice else ()
-        return [(HANDS[hand], float(PROBABILITY[hand])) for hand in hands]
+        return _OUTCOMES[self._memory[DICE_WORD]].copy()
 
     def land(self, dice: Iterable[int]) -> None:
-        due = self._dice_due()
-        faces = [whole_number("A die", face, 1, 6) for face in dice] if isinstance(dice, Iterable) else []
-        if len(faces) != due:
+        due, hand = self._memory[DICE_WORD] or self._dice_due(), _HAND_BY_ID.get(id(dice))
+        if hand is None:
+            faces = dice if hasattr(dice, "__iter__") else ()
+            faces = [
+                face if type(face) is int and 0 < face < 7 else whole_number("A die", face, 1, 6) for face in faces
+            ]
+            hand = hand_of(faces) if len(faces) == due else 0
+        if len(HANDS[hand]) != due:
             raise Refusal(f"Give a list of {due} {'die' if due == 1 else 'dice'}, not {quote(dice)}.")
-        self._move(hand_of(faces))
+        self.game.machine.command(self._memory, hand)
 
     def throw(self, rng: np.random.Generator) -> tuple[int, ...]:
         """Land random dice, and return them."""
-        hand = hand_of(rng.integers(1, 7, self._dice_due()).tolist())
-        self._move(hand)
+        hand = random_hand(rng, self._memory[DICE_WORD] or self._dice_due())
+        self.game.machine.command(self._memory, hand)
         return HANDS[hand]
 
     def action_mask(self) -> NDArray[np.bool_]:
@@ -82,20 +99,15 @@ class State:
 
     def legal_actions(self) -> list[int]:
         """Return indexes into `game.action_names`; none where nobody is to act."""
-        if self.is_over or self.dice_to_throw:
-            return []
-        return self.action_mask().nonzero()[0].tolist()
+        count = self.game.machine.command(memory := self._memory, LIST_ACTIONS)
+        return memory[-count:].tolist() if count else []
 
     def apply(self, action: int | str) -> None:
-        names = self.game.action_names
-        if isinstance(action, str):
-            if action not in names:
-                raise unknown("action", action, [names[index] for index in self.legal_actions()] or names)
-            action = names.index(action)
-        action = whole_number("An action", action, 0, len(names) - 1)
-        if action not in self.legal_actions():
+        machine = self.game.machine
+        if type(action) is not int or not 0 <= action < machine.actions:
+            action = self._action_number(action)
+        if self._memory[DICE_WORD] or not machine.command(self._memory, action):
             raise self.illegal(action)
-        self._move(action)
 
     def illegal(self, action: int) -> Refusal:
         names = self.game.action_names
@@ -130,11 +142,18 @@ class State:
         return copy
 
     def copy(self) -> "State":
-        copy = State(self.game, self.records.take([0]))
-        copy._rewards = self._rewards
+        copy = State.__new__(State)
+        copy.game, copy._memory = self.game, self._memory[:]
         return copy
 
     __copy__ = copy
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"game": self.game, "records": self.records.copy(), "_rewards": self._rewards().copy()}
+
+    def __setstate__(self, stored: dict[str, Any]) -> None:
+        State.__init__(self, stored["game"], stored["records"])
+        self._rewards()[:] = stored["_rewards"]
 
     def scene(self, seat: int | None = None) -> Scene:
         """Describe the position as a seat sees it, by default as an onlooker does."""
@@ -163,5 +182,13 @@ class State:
             raise Refusal(f"No dice are due: {'the game is over' if self.is_over else f'seat {self.seat} must act'}.")
         return self.dice_to_throw
 
-    def _move(self, move: int) -> None:
-        self._rewards = self.game.machine.move(self.records, move)[0]
+    def _action_number(self, action: Any) -> int:
+        names = self.game.action_names
+        if not isinstance(action, str):
+            return whole_number("An action", action, 0, len(names) - 1)
+        if action not in names:
+            raise unknown("action", action, [names[index] for index in self.legal_actions()] or names)
+        return int(names.index(action))
+
+    def _rewards(self) -> NDArray[np.float64]:
+        return np.frombuffer(self._memory, self.game.machine.dtypes.position, 1)["rewards"][0, 0, : self.game.players]

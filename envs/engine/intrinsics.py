@@ -95,6 +95,16 @@ def on_stack(_: Any, record: Any) -> Any:
 
 
 @intrinsic
+def record_in(_: Any, buffer: Any, like: Any) -> Any:
+    """Read the start of a Python buffer as a record like another. A buffer is copied much faster than an array."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.bitcast(context.make_array(buffer)(context, builder, arguments[0]).data, arguments[1].type)
+
+    return like(buffer, like), emit
+
+
+@intrinsic
 def prefetch(_: Any, record: Any, records_on: Any) -> Any:
     """Start loading the record that lies so many further on in an array. Past the array's end this does nothing."""
 

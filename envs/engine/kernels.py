@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 from ..contract import Rules
 from ..fingerprint import fingerprint
 from ..jit import Kernel, clone, rule
-from . import loops
+from . import batch_loops, loops, state_loops
+
+_COPIED = loops.__name__, batch_loops.__name__, state_loops.__name__
 
 
 class Kernels(NamedTuple):
@@ -20,6 +22,8 @@ class Kernels(NamedTuple):
     view_states: Kernel[..., None]
     restore_states: Kernel[..., None]
     count_heuristic_choices: Kernel[..., None]
+    command_state: Kernel[..., int]
+    find_choices: Kernel[..., int]
 
 
 def _no_setup(s: Any, o: Any) -> None:
@@ -31,8 +35,9 @@ def kernels_for(rules: Rules) -> Kernels:
     own = {name: getattr(rules, name) for name in ("start", "legal", "act", "land", "observe", "restore", "heuristic")}
     own = {"start": _no_setup} | {name: function for name, function in own.items() if function}
     tag = fingerprint(*own.values())
-    namespace = vars(loops) | {name: rule(function) for name, function in own.items()}
-    for name, function in vars(loops).items():
-        if isinstance(function, FunctionType) and function.__module__ == loops.__name__:
+    shared = vars(batch_loops) | vars(state_loops) | vars(loops)
+    namespace = shared | {name: rule(function) for name, function in own.items()}
+    for name, function in shared.items():
+        if isinstance(function, FunctionType) and function.__module__ in _COPIED:
             namespace[name] = rule(clone(function, namespace, tag))
     return Kernels(*(Kernel(namespace[name], rules.name, _nrt=False) for name in Kernels._fields))

@@ -12,21 +12,26 @@ from ..options import options_dtype
 from ..records import compose, record_dtype
 
 # Who plays a position: the environment's caller, a policy written in Python, or one that is compiled.
-CALLER, OUTSIDE, RANDOM, HEURISTIC = range(4)
+# FIXED is written in Python too, but its answers are kept for the loops.
+CALLER, OUTSIDE, RANDOM, HEURISTIC, FIXED = range(5)
 
 # What a slot waits for. THROWING occurs only with `pause_at_dice`.
 DECIDING, WAITING, THROWING, TERMINATED, TRUNCATED = range(5)
 
 # Commands other than actions.
-RESTART, THROW_DICE = -1, -2
+RESTART, THROW_DICE, LIST_ACTIONS = -1, -2, -3  # THROW_DICE plays on, also where no dice are due
 
 ANY_SEAT = -1
+
+# Where every state, read as int32, holds the fields of `GameState`.
+SEAT_WORD, DICE_WORD, WINNERS_WORD, TURNS_WORD, SCORES_WORD = range(5)
 
 
 class Dtypes(NamedTuple):
     slot: np.dtype[np.void]
     context: np.dtype[np.void]
     table: np.dtype[np.void]
+    position: np.dtype[np.void]
 
 
 @cache
@@ -75,4 +80,5 @@ def dtypes(rules: Rules) -> Dtypes:
         ("observation", (np.float32, (1, features))),
         ("rewards", (np.float64, (1, MAX_PLAYERS))),
     )
-    return Dtypes(slot, context, table)
+    position = compose(("state", state), mask, ("rewards", (np.float64, (1, MAX_PLAYERS))))  # the memory of a `State`
+    return Dtypes(slot, context, table, position)

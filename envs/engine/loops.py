@@ -1,6 +1,7 @@
 """The loops that run a game's rules. `kernels.py` copies this module for each game, and fills in the rules below.
 
 layout.py describes `slot`, `context` and `table`. As in the rules, `s` is a state and `o` the options.
+`known` is the `Known` of recall.py, or None, which compiles to a loop without it.
 """
 
 from typing import Any
@@ -11,9 +12,22 @@ from numpy.typing import NDArray
 from ..contract import seat_after
 from ..dice import FIRST_THROW, THROWS
 from ..limits import MAX_PLAYERS
-from .intrinsics import copy_row, on_stack, prefetch, scale_row
-from .layout import ANY_SEAT, CALLER, DECIDING, OUTSIDE, RANDOM, RESTART, TERMINATED, THROWING, TRUNCATED, WAITING
-from .payoffs import add_earnings, earned, forfeit
+from .intrinsics import copy_row, on_stack, scale_row
+from .layout import (
+    ANY_SEAT,
+    CALLER,
+    DECIDING,
+    FIXED,
+    HEURISTIC,
+    RANDOM,
+    RESTART,
+    TERMINATED,
+    THROWING,
+    TRUNCATED,
+    WAITING,
+)
+from .payoffs import add_earnings, forfeit
+from .recall import choices, recalled, view_key
 from .sampling import agent_bits, random_action
 from .streams import DICE, SEATING, below, draw, split
 
@@ -95,7 +109,18 @@ def accept(context: Any, o: Any, slot: Any, action: int) -> int:
     return action
 
 
-def advance(context: Any, o: Any, slot: Any, command: int, pauses: bool) -> int:
+def recall(context: Any, o: Any, slot: Any, known: Any) -> int:
+    """Return the action of a fixed agent, if it is known."""
+    if known is None:
+        return _NO_ACTION
+    if choices(slot.mask_words) == 1:
+        return random_action(slot)
+    look(context, o, slot.state, slot.state.seat)
+    key = view_key(context.numbers, known.factors, features(context, o))
+    return recalled(known, key, slot.mask_words, agent_bits(slot))
+
+
+def advance(context: Any, o: Any, slot: Any, command: int, pauses: bool, known: Any) -> int:
     """Carry out a command, then play on until someone outside is needed. Return the slot's status."""
     s, action = slot.state, _NO_ACTION
     if command >= 0:
@@ -118,30 +143,34 @@ def advance(context: Any, o: Any, slot: Any, command: int, pauses: bool) -> int:
         player = context.players[uint64(seat_after(o, s.seat, o.players - slot.first))]
         if player == CALLER:
             return TRUNCATED if slot.steps >= context.max_steps and slot.called else DECIDING
-        if player == OUTSIDE:
-            return WAITING
         if player == RANDOM:
             action = random_action(slot)
-        else:
+        elif player == HEURISTIC:
             look(context, o, s, s.seat)
             action = heuristic(context.seen, o, slot.mask, below(agent_bits(slot), context.heuristic_draws))
+        else:
+            action = recall(context, o, slot, known) if player == FIXED else _NO_ACTION
+            if action < 0:
+                return WAITING
 
 
-def step(context: Any, o: Any, slot: Any, command: int, pauses: bool, rewards: Array, row: Any) -> None:
+def step(context: Any, o: Any, slot: Any, command: int, pauses: bool, known: Any, rewards: Array, row: Any) -> None:
     """Advance a slot, add what that pays to `rewards[row]`, and look through its viewer's eyes."""
-    if command != RESTART:
+    # Nothing is booked at a wait, or the rounding of a reward would depend on which answers happen to be known.
+    if command != RESTART and slot.status != WAITING:
         add_earnings(context, o, slot, rewards, row, -1.0)
-    slot.status = advance(context, o, slot, command, pauses)
-    add_earnings(context, o, slot, rewards, row, 1.0)
+    slot.status = advance(context, o, slot, command, pauses, known)
+    if slot.status != WAITING:
+        add_earnings(context, o, slot, rewards, row, 1.0)
     look(context, o, slot.state, slot.first if slot.status >= TERMINATED else slot.state.seat)
 
 
-def step_table(tables: Array, command: int) -> tuple[int, int, bool]:
+def step_table(tables: Array, known: Any, command: int) -> tuple[int, int, bool]:
     table = tables[0]
     context, slot = table.context, table.slot
-    if slot.status != WAITING or command == RESTART:
+    if (slot.status != WAITING and slot.called) or command == RESTART:  # see Table.start_from for `called`
         clear(table.rewards[0], context.callers)
-    step(context, context.options, slot, command, context.pause_at_dice, table.rewards, 0)
+    step(context, context.options, slot, command, context.pause_at_dice, known, table.rewards, 0)
     scale_row(table.observation, 0, features(context, context.options), context.numbers, context.units)
     return slot.status, slot.state.seat, slot.illegal
 
@@ -164,118 +193,19 @@ def show(context: Any, o: Any, slot: Any, out: Any, row: Any) -> None:
     out.seats[row] = slot.state.seat
 
 
-def step_slots(contexts: Array, slots: Array, rows: Array, commands: Array, out: Any) -> None:
+def step_slots(contexts: Array, slots: Array, known: Any, rows: Array, commands: Array, out: Any) -> None:
     context, o = on_stack(contexts[0]), on_stack(contexts[0].options)
     if settle_usual(context, o):
-        step_rows(context, o, slots, rows, commands, out)
+        step_rows(context, o, slots, known, rows, commands, out)
     else:
-        step_rows(on_stack(contexts[0]), contexts[0].options, slots, rows, commands, out)
+        step_rows(on_stack(contexts[0]), contexts[0].options, slots, known, rows, commands, out)
 
 
-def step_rows(context: Any, o: Any, slots: Array, rows: Array, commands: Array, out: Any) -> None:
+def step_rows(context: Any, o: Any, slots: Array, known: Any, rows: Array, commands: Array, out: Any) -> None:
     pauses = context.pause_at_dice  # read once, so that it stays a constant
     for index in range(len(rows)):
         row = uint64(rows[index])
         slot = slots[row]
-        step(context, o, slot, commands[index], pauses, out.rewards, row)
+        step(context, o, slot, commands[index], pauses, known, out.rewards, row)
         out.statuses[row], out.illegal[row] = slot.status, slot.illegal
         show(context, o, slot, out, row)
-
-
-def step_batch(contexts: Array, slots: Array, commands: Array, out: Any, first: int, last: int) -> None:
-    context, o = on_stack(contexts[0]), on_stack(contexts[0].options)
-    if settle_usual(context, o):
-        step_and_restart(context, o, slots, commands, out, first, last)
-    else:
-        step_and_restart(on_stack(contexts[0]), contexts[0].options, slots, commands, out, first, last)
-
-
-def step_and_restart(context: Any, o: Any, slots: Array, commands: Array, out: Any, first: int, last: int) -> None:
-    """Step games whose seats are all the caller's, and restart those that end."""
-    for row in range(uint64(first), uint64(last)):
-        slot, command = slots[row], commands[row]
-        prefetch(slot, 4)
-        s, restarting = slot.state, command == RESTART
-        if not restarting:
-            add_earnings(context, o, slot, out.rewards, row, -1.0)
-            action = accept(context, o, slot, command)
-            if slot.illegal:
-                out.illegal[row] = True
-            if action >= 0:
-                act(s, o, action)
-                slot.steps += 1
-        while True:
-            if restarting:
-                restart(o, slot)
-            while s.dice_to_throw:
-                throw_dice(o, slot)
-            add_earnings(context, o, slot, out.rewards, row, 1.0)
-            if restarting or not (s.winners or slot.steps >= context.max_steps):
-                break
-            out.terminated[row], out.truncated[row], restarting = s.winners != 0, s.winners == 0, True
-            for seat in range(o.players):
-                look(context, o, s, seat)
-                scale_row(
-                    out.finals, int64(row) * o.players + seat, features(context, o), context.numbers, context.units
-                )
-        find_legal(o, s, slot, not s.winners)
-        look(context, o, s, s.seat)
-        show(context, o, slot, out, row)
-
-
-# Bare states, for machine.py
-
-
-def start_states(contexts: Array, states: Array) -> None:
-    for row in range(len(states)):
-        start(states[row], contexts[0].options)
-
-
-def move_states(contexts: Array, states: Array, moves: Array, rewards: Array) -> None:
-    context, o = contexts[0], contexts[0].options
-    for row in range(len(states)):
-        s = states[row]
-        before = earned(context, o, s, 0)  # before the end only a lone player has earned anything
-        if s.dice_to_throw:
-            s.dice_to_throw = 0
-            land(s, o, moves[row])
-        else:
-            act(s, o, moves[row])
-        for seat in range(o.players):
-            rewards[row, seat] = earned(context, o, s, seat) - before
-
-
-def mask_states(contexts: Array, states: Array, masks: Array) -> None:
-    context = on_stack(contexts[0])
-    for row in range(len(states)):
-        s = states[row]
-        find_legal(context.options, s, context, not (s.winners or s.dice_to_throw))
-        copy_row(masks, row, context.actions, context.mask)
-
-
-def view_states(contexts: Array, states: Array, seats: Array, numbers: Array) -> None:
-    context = on_stack(contexts[0])
-    for row in range(len(states)):
-        look(context, context.options, states[row], seats[row])
-        copy_row(numbers, row, features(context, context.options), context.numbers)
-
-
-def restore_states(contexts: Array, numbers: Array, states: Array) -> None:
-    context = on_stack(contexts[0])
-    for row in range(len(states)):
-        for column in range(features(context, context.options)):
-            context.numbers[column] = numbers[row, column]
-        restore(context.seen, context.options, states[row])
-
-
-def count_heuristic_choices(contexts: Array, numbers: Array, masks: Array, counts: Array) -> None:
-    context = on_stack(contexts[0])
-    for row in range(len(numbers)):
-        for column in range(features(context, context.options)):
-            context.numbers[column] = numbers[row, column]
-        for action in range(context.actions):
-            context.mask[action] = masks[row, action]
-        for number in range(context.heuristic_draws):
-            action = heuristic(context.seen, context.options, context.mask, number)
-            if 0 <= action < context.actions:
-                counts[row, action] += 1

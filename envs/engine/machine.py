@@ -4,7 +4,10 @@ States are numpy records, so `states["seat"]` and the like can be read directly.
 `np.compress`, which copy records much faster than indexing does. Moves are not checked here.
 """
 
-from typing import NamedTuple
+from array import array
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,13 +15,17 @@ from numpy.typing import ArrayLike, NDArray
 from ..contract import Rules
 from ..dice import FIRST_HAND, PROBABILITY
 from ..features import Layout
+from ..jit import Kernel
 from ..options import GameOptions
-from ..records import record_dtype
+from ..records import compose, record_dtype
 from ..support.errors import Refusal
+from .intrinsics import copy_row
 from .kernels import kernels_for
-from .layout import dtypes
+from .layout import DICE_WORD, WINNERS_WORD, dtypes
 
 States = NDArray[np.void]
+
+_NO_ROWS, _NO_CHANCES = np.empty(0, np.int64), np.empty(0)
 
 
 class Successors(NamedTuple):
@@ -40,20 +47,25 @@ class Machine:
         self.dtypes = dtypes(rules)
         self.kernels = kernels_for(rules)
         self.options = options.as_record()
-        self._context = context = np.zeros(
-            1, self.dtypes.context
-        )  # kernels write to copies of it, so threads can share it
-        context["options"], context["race"], context["heuristic_draws"] = (
-            self.options,
-            rules.race,
-            rules.heuristic_draws,
-        )
-        context["actions"] = self.actions
+        self._context = context = np.zeros(1, self.dtypes.context)  # kernels write to copies, so threads can share it
+        context["options"], context["race"] = self.options, rules.race
+        context["actions"], context["heuristic_draws"] = self.actions, rules.heuristic_draws
         context["units"] = 1
         context["units"][0, : self.features] = self.layout.units
 
     def new_context(self) -> NDArray[np.void]:
         return self._context.view(np.uint8).copy().view(self.dtypes.context)
+
+    def new_memory(self, state: bytes) -> "array[int]":
+        """Return the memory of a `State`: a `position` of layout.py, and then room to list the legal actions."""
+        return array("i", state.ljust(self.dtypes.position.itemsize + 4 * self.actions, b"\0"))
+
+    @cached_property
+    def command(self) -> Callable[["array[int]", int], int]:
+        """`command_state` of state_loops.py, bound so that a call costs as little as it can."""
+        single = np.zeros(1, compose(("context", self.dtypes.context), ("position", self.dtypes.position)))
+        single["context"] = self._context
+        return partial(self.kernels.command_state.entry(single, self.new_memory(b""), 0), single)
 
     def start(self, count: int = 1) -> States:
         states = np.zeros(count, self.state_dtype)
@@ -105,16 +117,14 @@ class Machine:
 
     def successors(self, states: States, masks: NDArray[np.bool_] | None = None) -> Successors:
         """Follow every legal action, or only those in `masks`, and every hand. A finished state has none."""
-        dice = states["dice_to_throw"]
-        deciding = (dice == 0) & (states["winners"] == 0)
-        allowed = (self.masks(states) if masks is None else masks) & deciding[:, None]
-        counts = np.where(dice, FIRST_HAND[dice + 1] - FIRST_HAND[dice], allowed.sum(1))
-        parents = np.repeat(np.arange(len(states)), counts)
-        moves = np.arange(len(parents)) + np.repeat(FIRST_HAND[dice] - (np.cumsum(counts) - counts), counts)
-        chosen = deciding[parents]
-        moves[chosen] = allowed.nonzero()[1]
-        probabilities = np.where(chosen, 1.0, PROBABILITY.take(moves, mode="clip"))
-        children = np.take(states, parents)
+        states = np.ascontiguousarray(states)
+        allowed = np.ascontiguousarray(self.masks(states) if masks is None else masks, np.bool_)
+        words = states.view(np.int32).reshape(len(states), self.state_dtype.itemsize // 4)
+        count = _branch(words, allowed, words[:0], _NO_ROWS, _NO_ROWS, _NO_CHANCES)
+        copies, probabilities = np.empty((count, words.shape[1]), np.int32), np.empty(count)
+        parents, moves = np.empty(count, np.int64), np.empty(count, np.int64)
+        _branch(words, allowed, copies, parents, moves, probabilities)
+        children = copies.reshape(-1).view(self.state_dtype)
         return Successors(children, parents, moves, probabilities, self.move(children, moves))
 
     def heuristic(self, observations: ArrayLike, masks: NDArray[np.bool_]) -> NDArray[np.float64]:
@@ -123,6 +133,32 @@ class Machine:
         counts = np.zeros(masks.shape)
         self.kernels.count_heuristic_choices(self._context, numbers, np.array(masks, order="C"), counts)
         return counts / self.rules.heuristic_draws
+
+
+def _list_moves(words: Any, allowed: Any, copies: Any, parents: Any, moves: Any, probabilities: Any) -> int:
+    """Count the moves of states, given as rows of int32. If there is room, list each with a copy of its state."""
+    count, width = 0, words.shape[1]
+    for row in range(len(words)):
+        dice, first = words[row, DICE_WORD], count
+        if words[row, WINNERS_WORD]:
+            continue
+        if dice:
+            count += FIRST_HAND[dice + 1] - FIRST_HAND[dice]
+            for index in range(first, min(count, len(moves))):
+                moves[index] = hand = FIRST_HAND[dice] + index - first
+                probabilities[index] = PROBABILITY[hand]
+        else:
+            for action in range(allowed.shape[1]):
+                if count < len(moves):
+                    moves[count], probabilities[count] = action, 1.0
+                count += allowed[row, action]
+        for index in range(first, min(count, len(moves))):
+            parents[index] = row
+            copy_row(copies, index, width, words[row])
+    return count
+
+
+_branch = Kernel(_list_moves, "the search", _nrt=False)
 
 
 def _column(values: ArrayLike, length: int) -> NDArray[np.int64]:

@@ -45,6 +45,6 @@ def forfeit(context: Any, o: Any, s: Any) -> None:
         return
     s.winners = 1
     if context.race:
-        s.turns = context.max_steps + 1
+        s.turns = max(context.max_steps, s.turns) + 1
     else:
         s.scores[0] = 0

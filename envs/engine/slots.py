@@ -10,7 +10,8 @@ from ..jit import Kernel
 from ..limits import MAX_BATCH
 from ..state import State
 from ..support.errors import NotStarted, Refusal, whole_number
-from .layout import OUTSIDE, RESTART, THROW_DICE, WAITING
+from ..support.progress import reporting
+from .layout import OUTSIDE, RESTART, THROW_DICE, TRUNCATED, WAITING
 from .machine import States
 from .sampling import sample_slots
 from .starts import earned_before, place, rekey
@@ -22,6 +23,7 @@ Rows = NDArray[np.int64]
 # Handing work to a thread costs about as much as a few thousand steps, or a few hundred whole games.
 STEPS_A_THREAD = 8192
 _GAMES_A_THREAD = 512
+_STEPS_A_STRETCH = 2**23  # under a second in the slowest game
 
 
 class Outputs(NamedTuple):
@@ -53,6 +55,7 @@ class Slots:
         self._entries: dict[object, Callable[..., None]] = {}
         self.records = memory.view(self.game.machine.dtypes.slot).reshape(-1)  # the slots of layout.py
         self.context = self.terms.new_context()
+        self._always_asks = OUTSIDE in self.context["players"]
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in ("records", "context", "_entries")}
@@ -112,13 +115,32 @@ class Slots:
         rows, commands = np.ascontiguousarray(rows, np.int64), np.ascontiguousarray(commands, np.int64)
         for row in rows[commands == RESTART].tolist() if self.terms.memories else ():
             self.terms.memories.pop(row, None)
-        step = self.entry(self.game.machine.kernels.step_slots, self.rows, self.rows, out)
+        if self.terms.callers or self.terms.pause_at_dice or self._always_asks:
+            self._step(self.context, rows, commands, out, STEPS_A_THREAD)
+        else:
+            self._play_out(rows, commands, out)
+
+    def _play_out(self, rows: Rows, commands: NDArray[np.int64], out: Outputs) -> None:
+        """Play whole games in stretches, since Python sees a Ctrl-C only between two calls of compiled code."""
+        context, last_step, games, steps = self.terms.new_context(), self.terms.max_steps, len(rows), 0
+        with reporting(f"playing {games:,} games") as progress:
+            while len(rows) and steps < last_step:
+                context["hard_stop"] = steps = min(steps + max(_STEPS_A_STRETCH // len(rows), 1), last_step)
+                self._step(context, rows, commands, out, _GAMES_A_THREAD, uneven=True)
+                rows = rows[out.statuses[rows] == TRUNCATED]
+                commands = np.full(len(rows), THROW_DICE)
+                progress(max(1 - len(rows) / games, steps / last_step))
+
+    def _step(
+        self, context: Any, rows: Rows, commands: NDArray[np.int64], out: Outputs, smallest: int, uneven: bool = False
+    ) -> None:
+        known = self.terms.known
+        step = self.entry(self.game.machine.kernels.step_slots, known, self.rows, self.rows, out)
 
         def work(first: int, last: int) -> None:
-            step(self.context, self.records, rows[first:last], commands[first:last], out)
+            step(context, self.records, known, rows[first:last], commands[first:last], out)
 
-        whole_games = not (self.terms.callers or self._asks_python or self.terms.pause_at_dice)
-        in_parallel(work, len(rows), _GAMES_A_THREAD if whole_games else STEPS_A_THREAD, uneven=whole_games)
+        in_parallel(work, len(rows), smallest, uneven)
 
     def checked(self, actions: ArrayLike, ignored: NDArray[np.bool_] | None = None) -> NDArray[np.int64]:
         """Return the caller's actions as commands, or refuse them all before any game has moved."""

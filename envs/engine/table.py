@@ -26,7 +26,6 @@ class Table:
     def __init__(self, terms: Terms) -> None:
         self.terms = terms
         self._attach(bytearray(terms.game.machine.dtypes.table.itemsize))
-        self._records["context"] = terms.new_context()
         self._slots["wanted_first"] = terms.first
         self.seed(None)
         self.status: int | None = None
@@ -37,7 +36,8 @@ class Table:
         machine = self.terms.game.machine
         self._records = np.frombuffer(memory, machine.dtypes.table)
         self._slots = self._records["slot"]
-        self._step = machine.kernels.step_table.entry(self._records, RESTART)
+        self._records["context"], self._known = self.terms.new_context(), self.terms.known
+        self._step = machine.kernels.step_table.entry(self._records, self._known, RESTART)
         self._actions = machine.actions
         self._raises = self.terms.illegal_action == "raise"
         self.observation: NDArray[np.float32] = self._records["observation"][0, 0, : machine.features]
@@ -52,7 +52,7 @@ class Table:
 
     def restart(self) -> None:
         self.terms.memories.clear()
-        self.status, self.seat, self.illegal = self._step(self._records, RESTART)
+        self.status, self.seat, self.illegal = self._step(self._records, self._known, RESTART)
         if self.status == WAITING:
             self._let_policies_play()
 
@@ -61,7 +61,7 @@ class Table:
         states = starting_states(self.terms.game, state, 1)
         self.terms.memories.clear()
         place(self._slots, _ONLY_ROW, states)
-        self.status, self.seat, self.illegal = self._step(self._records, THROW_DICE)
+        self.status, self.seat, self.illegal = self._step(self._records, self._known, THROW_DICE)
         self._let_policies_play()
         self.rewards[:] = 0.0 - earned_before(self.terms.game, states)  # the first step adds all that is earned by then
 
@@ -74,7 +74,7 @@ class Table:
             raise NotStarted("An opponent failed in the middle of its turn. Call reset().")
         if self._raises and not self.mask[action] and self.status < TERMINATED:
             raise self.state().illegal(action)
-        self.status, self.seat, self.illegal = self._step(self._records, action)
+        self.status, self.seat, self.illegal = self._step(self._records, self._known, action)
         if self.status == WAITING:
             self._let_policies_play()
 
@@ -93,7 +93,7 @@ class Table:
     def _let_policies_play(self) -> None:
         while self.status == WAITING:
             action = int(self.terms.ask_policies(self._slots, _ONLY_ROW, self.observation[None])[0])
-            self.status, self.seat, self.illegal = self._step(self._records, action)
+            self.status, self.seat, self.illegal = self._step(self._records, self._known, action)
 
     def __getstate__(self) -> tuple[Any, ...]:
         return self.terms, self._records.view(np.uint8).tobytes(), self.status, self.seat, self.illegal

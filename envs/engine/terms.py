@@ -13,7 +13,9 @@ from ..limits import MAX_STEPS
 from ..policy import Decisions, Policy
 from ..state import State
 from ..support.errors import Refusal, one_of, whole_number
-from .layout import ANY_SEAT, CALLER
+from .answers import answers_of, is_fixed
+from .layout import ANY_SEAT, CALLER, FIXED, OUTSIDE
+from .recall import Known
 from .streams import AGENT, draw
 
 # Opponents may run this far past `max_steps` to reach the caller's next decision.
@@ -54,11 +56,21 @@ class Terms:
         """By row and seat: what agents that remember have kept. Whoever starts a row's episode removes it."""
         return {}
 
+    @cached_property
+    def _fixed(self) -> Any:
+        """The policy whose answers are kept: the first that always answers a view alike, if any."""
+        fixed = (policy for policy in self.policies if policy.compiled == OUTSIDE and is_fixed(policy))
+        return None if self.pause_at_dice else next(fixed, None)
+
+    @property
+    def known(self) -> Known | None:
+        return None if self._fixed is None else answers_of(self._fixed).known
+
     def new_context(self) -> NDArray[np.void]:
         machine = self.game.machine
         context = machine.new_context()
         context["players"][0, : machine.players] = [CALLER] * self.callers + [
-            policy.compiled for policy in self.policies
+            FIXED if policy is self._fixed else policy.compiled for policy in self.policies
         ]
         context["callers"], context["max_steps"] = self.callers, self.max_steps
         context["hard_stop"] = self.max_steps + (_GRACE_STEPS if self.callers else 0)
@@ -80,7 +92,9 @@ class Terms:
             plays = np.array([False] * self.callers + [other is policy for other in self.policies])
             own = plays[positions]
             if own.any():
-                actions[own] = policy.choose(self._decisions(slots, rows[own], seats[own], observations))
+                decisions = self._decisions(slots, rows[own], seats[own], observations)
+                kept = policy is self._fixed
+                actions[own] = answers_of(policy).ask(policy, decisions) if kept else policy.choose(decisions)
         if actions.min() < 0 or actions.max() >= self.game.machine.actions:
             raise Refusal(f"A policy chose an action outside 0 to {self.game.machine.actions - 1}.")
         return actions

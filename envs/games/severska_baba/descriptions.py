@@ -12,13 +12,23 @@ _DUELS = (
     "a contest of dice for 2 points",
     "a contest of dice for yggdrasil_points",
 )
+_EFFECTS = (
+    "",
+    " Each die gives a defence stone.",
+    " Each die gives an attack stone.",
+    " The turn will end in a duel.",
+    " Each die takes a stone from the next seat.",
+)
 DESCRIPTIONS = (
     "Throw your dice. If nothing can be saved or changed, the turn's points are lost.",
     "Bank the turn's points, and end the turn.",
     "Spend a defence stone to bring back a withheld die.",
     "Spend an attack stone to withhold a die from the next seat's coming turn.",
     "Spend an attack stone to destroy a defence stone of the next seat.",
-    *(f"Set {RUNES[rune].upper()} aside: open a group, or double its worth." for rune in SCORING_RUNES),
+    *(
+        f"Set {RUNES[rune].upper()} aside: open a group for 1 point, or double its worth.{effect}"
+        for rune, effect in zip(SCORING_RUNES, _EFFECTS, strict=True)
+    ),
     "Rethrow one NAUTHIZ, without risk.",
     *(f"Rethrow one NAUTHIZ together with one {rune.upper()}, without risk." for rune in RUNES),
     "Let the change go ahead.",

@@ -1,0 +1,113 @@
+"""Keeping the answers of an agent that always answers a view alike, so that the compiled loops can play it.
+
+An answer is kept when it is first given. Once the agent has been asked often, and if the game has few enough views,
+it is asked about all of them at once, which is a hundred times cheaper by the view.
+"""
+
+import math
+import os
+import threading
+import time
+from contextlib import suppress
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..policy import Decisions
+from ..support.errors import Refusal
+from .machine import Machine
+from .recall import PLACE_BITS, Known, store
+from .streams import split
+
+_PLACES = 2**PLACE_BITS
+_CUMULATIVE_BYTES = 2**25
+_CALLS_BEFORE_SEARCH = 200  # a short run never pays for it
+_QUEUE_BYTES, _FOUND_BYTES, _MOST_MOVES = 2**25, 2**27, 2**25  # where the search for all views gives up
+_VIEWS_AT_ONCE = 2**13
+_SECONDS_AHEAD = 3.0  # a slower agent is asked about the remaining views as they come up
+
+
+class Views(NamedTuple):
+    numbers: NDArray[np.int32]
+    mask_words: NDArray[np.uint64]
+
+
+class Answers:
+    """Its methods are handed the agent, which it must not keep alive."""
+
+    def __init__(self, machine: Machine) -> None:
+        self._machine, self._calls, self._used = machine, 0, np.zeros(2, np.int64)
+        self._words = machine.dtypes.slot["mask_words"].shape[0]
+        rows = min(_CUMULATIVE_BYTES // (8 * machine.actions), _PLACES - 1 - machine.actions)
+        self.known = Known(_factors(machine), np.zeros(_PLACES, np.uint64), np.empty((rows, machine.actions)))
+
+    def ask(self, agent: Any, decisions: Decisions) -> NDArray[np.int64]:
+        """Return what `agent.choose` would."""
+        self._calls += 1
+        if self._calls == _CALLS_BEFORE_SEARCH:
+            with suppress(Refusal, MemoryError):  # a view that the agent refuses may never come up
+                self._ask_ahead(agent)
+        machine, (observations, masks) = self._machine, (decisions.observations, decisions.masks)
+        words = np.zeros((len(masks), self._words), np.uint64)
+        words.view(np.bool_)[:, : machine.actions] = masks
+        numbers = np.rint(observations * machine.layout.units).astype(np.int32)
+        return self._keep(Views(numbers, words), agent.probabilities(observations, masks), decisions.bits)
+
+    def _ask_ahead(self, agent: Any) -> None:
+        machine, views, deadline = self._machine, self._all_choices(), time.thread_time() + _SECONDS_AHEAD
+        for first in range(0, len(views.numbers), _VIEWS_AT_ONCE):
+            numbers, words = (array[first : first + _VIEWS_AT_ONCE] for array in views)
+            masks = np.ascontiguousarray(words.view(np.bool_)[:, : machine.actions])
+            probabilities = agent.probabilities(machine.layout.to_observations(numbers), masks)
+            self._keep(Views(numbers, words), probabilities, np.zeros(len(masks), np.uint64))
+            if time.thread_time() > deadline:
+                return
+
+    def _all_choices(self) -> Views:
+        """Return the views in which a seat may have a choice, or none if they are too many."""
+        machine, rows = self._machine, min(_FOUND_BYTES // (4 * self._machine.features + 8 * self._words), _PLACES)
+        queue = np.empty(1 << (_QUEUE_BYTES // machine.state_dtype.itemsize).bit_length() - 1, machine.state_dtype)
+        queue[:1] = machine.start()
+        found = Views(np.empty((rows, machine.features), np.int32), np.empty((rows, self._words), np.uint64))
+        visited = np.zeros(_PLACES, np.uint64)
+        count = machine.kernels.find_choices(
+            machine.new_context(), queue, self.known.factors, visited, found, _MOST_MOVES
+        )
+        return Views(found.numbers[:count], found.mask_words[:count])
+
+    def _keep(self, views: Views, probabilities: NDArray[np.float64], bits: NDArray[np.uint64]) -> NDArray[np.int64]:
+        if not np.isfinite(cumulative := np.ascontiguousarray(probabilities.cumsum(1)))[:, -1].all():
+            raise Refusal("An opponent's probabilities are NaN or infinite.")
+        chosen = np.empty(len(bits), np.int64)
+        with _writing:
+            store(self.known, self._used, *views, cumulative, bits, chosen)
+        return chosen
+
+
+def _factors(machine: Machine) -> NDArray[np.uint64]:
+    """Random, but where all views fit, the low bits number them in order. Similar views then share a cache line."""
+    factors: NDArray[np.uint64] = split(np.zeros(machine.features, np.uint64), np.arange(machine.features) + 1)  # type: ignore[arg-type, assignment]
+    sizes = (machine.layout.high - machine.layout.low + 1).tolist()
+    if math.prod(sizes) > _PLACES:
+        return factors
+    return factors << np.uint64(PLACE_BITS) | np.cumprod([1, *sizes[:-1]], dtype=np.uint64)
+
+
+def is_fixed(policy: object) -> bool:
+    return getattr(policy, "is_fixed", False) and not getattr(policy, "remembers", False)
+
+
+def answers_of(agent: Any) -> Answers:
+    """All environments of a process that play one agent share its answers."""
+    if agent not in _answers:
+        _answers.setdefault(agent, Answers(agent.game.machine))
+    return _answers[agent]
+
+
+_answers: WeakKeyDictionary[Any, Answers] = WeakKeyDictionary()
+_writing = threading.Lock()
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_writing.acquire, after_in_parent=_writing.release, after_in_child=_writing.release)

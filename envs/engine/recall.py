@@ -1,0 +1,106 @@
+"""A hash table from a view and its mask to a fixed agent's answer, which compiled code reads and writes.
+
+An entry is one word: the high 43 bits of a key, and below them 0 for none, 1 + an action, or 1 + the number of actions
++ a row of `cumulative`. Entries are never changed or removed, so threads may read while one writes.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy import int64, uint64
+from numpy.typing import NDArray
+
+from ..jit import Kernel, rule
+from .intrinsics import count_bits
+from .streams import split
+
+PLACE_BITS = 21
+_LOW = uint64(2**PLACE_BITS - 1)
+
+
+class Known(NamedTuple):
+    factors: NDArray[uint64]  # a view's key is the sum of its numbers times these
+    entries: NDArray[uint64]
+    cumulative: NDArray[np.float64]  # the probabilities of answers that are left to chance, summed up by action
+
+
+@rule
+def choices(mask_words: Any) -> int:
+    count = 0
+    for word in range(len(mask_words)):
+        count += count_bits(mask_words[word])
+    return count
+
+
+@rule
+def view_key(numbers: Any, factors: Any, features: int) -> uint64:
+    key = uint64(0)
+    for column in range(features):
+        key += uint64(int64(numbers[column])) * factors[column]
+    return key
+
+
+@rule
+def with_mask(key: uint64, mask_words: Any) -> uint64:
+    """Change a key's tag by a mask, and leave its place."""
+    mixed = uint64(0)
+    for word in range(len(mask_words)):
+        mixed = split(mixed + mask_words[word], 1)
+    return key ^ tag(mixed)
+
+
+@rule
+def tag(key: uint64) -> uint64:
+    return key & ~_LOW
+
+
+@rule
+def place_of(entries: Any, key: uint64) -> uint64:
+    """Return where a key's entry is, or belongs."""
+    last = uint64(len(entries) - 1)
+    place = key & last
+    while entries[place] and tag(entries[place]) != tag(key):
+        place = (place + uint64(1)) & last
+    return place
+
+
+@rule
+def drawn(cumulative: Any, row: int, bits: uint64) -> int:
+    """Draw an action, exactly as `Agent.choose` does."""
+    actions = cumulative.shape[1]
+    bar, action = (bits >> uint64(11)) * 2.0**-53 * cumulative[row, actions - 1], 0
+    for index in range(actions):
+        action += cumulative[row, index] <= bar
+    return action
+
+
+@rule
+def recalled(known: Known, key: uint64, mask_words: Any, bits: uint64) -> int:
+    """Return the action for a view's key, or -1."""
+    key, actions = with_mask(key, mask_words), known.cumulative.shape[1]
+    entry = known.entries[place_of(known.entries, key)]
+    answer = int(int64(entry & _LOW)) - 1 if tag(entry) == tag(key) else -1  # another thread may just have written
+    return answer if answer < actions else drawn(known.cumulative, answer - actions, bits)
+
+
+def _store(known: Known, used: Any, numbers: Any, mask_words: Any, cumulative: Any, bits: Any, chosen: Any) -> None:
+    """Draw an action for each row, and keep the row while there is room. `used` counts entries and cumulative rows."""
+    actions = cumulative.shape[1]
+    for row in range(len(numbers)):
+        chosen[row] = answer = drawn(cumulative, row, bits[row])
+        key = with_mask(view_key(numbers[row], known.factors, numbers.shape[1]), mask_words[row])
+        place = place_of(known.entries, key)
+        if known.entries[place] or used[0] >= len(known.entries) * 3 // 4:
+            continue
+        if (answer and cumulative[row, answer - 1]) or cumulative[row, answer] < cumulative[row, actions - 1]:
+            if used[1] == len(known.cumulative):
+                continue
+            for action in range(actions):
+                known.cumulative[used[1], action] = cumulative[row, action]
+            answer = actions + used[1]
+            used[1] += 1
+        known.entries[place] = tag(key) | uint64(answer + 1)
+        used[0] += 1
+
+
+store = Kernel(_store, "the table of answers", _nrt=False)
