@@ -35,8 +35,9 @@ def table_view(table: Table, at: int | None, seat: int | None, coached: bool) ->
         state, first = replay.position(at), max(at - _EVENTS, 0)
         events = [drawing.event(step, viewer) for step in replay.history[first:at]]
         position = drawing.position(state, viewer)
-        if not table.game.rules.describe:  # a game need not have a scene, but its dice should show
-            throws = [event["dice"] for event in events if not event["action"]]
+        if not position["dice"]:  # a scene need not show every throw, and a game need not have a scene
+            recent = events[-1:] if table.game.rules.describe else events
+            throws = [event["dice"] for event in recent if not event["action"]]
             position["dice"] = [{"label": "Last throw", "dice": dice, "pointing": None} for dice in throws[-1:]]
         return {
             "game": game_card(table.game.rules),

@@ -5,6 +5,8 @@ import { button, capital, h, once, show, signed, spaced } from "./dom.js";
 import { latestMove } from "./moves.js";
 import { die, dieName, faces, places, seatColour, seatName, symbol, withSeats, without } from "./pieces.js";
 
+const FIGURE = /^([^:]{1,24}): (.{1,14})$/; // a note such as "Target: 20"; any other is a sentence
+
 export class Board {
   constructor(play) {
     this.play = play;
@@ -50,14 +52,18 @@ export class Board {
         const label = { "aria-label": `Die ${place + 1}: ${dieName(piece)}`, title: `Key ${place + 1}` };
         return (this.pointable[place] = button(content, () => this.pointAt(place), { ...properties, ...label }));
       });
-      return h("figure", {}, h("figcaption", {}, withSeats(row.label)), h("div", { class: "dice" }, dice));
+      const kind = !row.pointing && rows.some((other) => other.pointing) && "aside";
+      const label = h("figcaption", {}, withSeats(row.label));
+      return h("figure", { class: kind }, label, h("div", { class: "dice" }, dice));
     };
+    const sentences = notes.filter((text) => !FIGURE.test(text));
+    if (!this.view.at && !rows.length) sentences.unshift(this.view.game.summary);
     show(
       this.felt,
       h("div", { class: "latest" }, latestMove(this.view)),
       is_over && h("h2", { class: "result" }, result(this.view)),
-      h("div", { class: "rows" }, rows.map(drawRow)),
-      h("div", { class: "notes" }, notes.map(note)),
+      h("div", { class: "rows" }, rows.map(drawRow), sentences.map((text) => h("p", {}, withSeats(text)))),
+      h("div", { class: "notes" }, notes.filter((text) => FIGURE.test(text)).map(figure)),
     );
   }
 
@@ -102,10 +108,9 @@ function result(view) {
   return winners[0] === "You" ? "You win!" : `${winners[0]} wins`;
 }
 
-/** A note such as "Target: 20" is a figure with a label, and any other is a sentence. */
-function note(text) {
-  const [, label, value] = text.match(/^([^:]{1,24}): (.{1,14})$/) ?? [];
-  return label ? h("span", { class: "figure" }, withSeats(label), h("b", {}, value)) : h("p", {}, withSeats(text));
+function figure(text) {
+  const [, label, value] = text.match(FIGURE);
+  return h("span", { class: "figure" }, withSeats(label), h("b", {}, value));
 }
 
 function seatCard(view, seat, gain) {

@@ -25,7 +25,8 @@ export function coachPanel(view, isOn, error, toggle, goTo) {
   const power = h("input", { type: "checkbox", role: "switch", checked: isOn, onchange: toggle, "data-key": "coach" });
   const header = h("label", { class: "switch" }, h("h2", {}, "Coach"), power);
   if (!isOn) return header;
-  if (error) return [header, h("p", { class: "muted" }, error)];
+  const instead = view.game.has_secrets && view.names.length === 2 && " The inspector shows the equilibrium, if known.";
+  if (error) return [header, h("p", { class: "muted" }, error, instead)];
   if (!coach?.chart) return [header, coach?.working && progress(coach.working)];
   const [, now] = coach.chart.findLast(([at]) => at <= view.at);
   const name = seatName(view, coach.seat);

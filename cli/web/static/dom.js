@@ -60,7 +60,7 @@ export const progress = ({ task, share, seconds }) =>
   );
 
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
-export const spaced = (name) => name.replaceAll("_", " ").replace(":", " ");
+export const spaced = (name) => name.replace(/[_:]/g, " ");
 export const signed = (number) => `${number < 0 ? "−" : "+"}${Math.abs(number)}`;
 /** One decimal, or for less than 1 two digits that are not zeros. */
 export const rounded = (number) => Number(Math.abs(number) < 1 ? number.toPrecision(2) : number.toFixed(1));

@@ -66,13 +66,13 @@ function report({ at, seat, played, measure, actions, note, working }) {
       h("th", { scope: "row", title: action.about }, spaced(action.name), smallDice(action.dice)),
       has("probability") && share(action.probability),
       has("equilibrium") && share(action.equilibrium, "right"),
-      has("value") && h("td", {}, action.value.toFixed(2)),
+      has("value") && h("td", {}, action.value.toFixed(2) + (measure.startsWith("chance") ? "%" : "")),
       has("loss") && h("td", { class: action.loss ? "bad" : "good" }, action.loss ? rounded(action.loss) : "best"),
     );
   const columns = { probability: "Agent", equilibrium: "Equilibrium", value: "Value", loss: "Cost" };
   const heads = Object.entries(columns).map(([column, name]) => has(column) && h("th", { scope: "col" }, name));
   const context = `Move ${at + 1}, by seat ${seat}${played ? `, who chose ${spaced(played)}` : ""}.`;
-  const meaning = has("value") && ` Value: ${measure}${measure.startsWith("chance") ? " in percent" : ""}.`;
+  const meaning = has("value") && ` A value is the ${measure}.`;
   return [
     h("p", { class: "muted" }, withSeats(context), meaning),
     working && progress(working),

@@ -39,7 +39,7 @@ export const latestMove = (view) =>
   view.events.length > 0 && line(view, withTheirThrows(bySeat(view.events).at(-1)).slice(-1));
 
 export function moveList(view) {
-  if (!view.events.length) return h("p", { class: "muted" }, view.game.summary);
+  if (!view.events.length) return h("p", { class: "muted" }, "No moves yet.");
   const lines = bySeat(view.events).map((events) => h("li", {}, line(view, withTheirThrows(events))));
   return h("ol", { class: "move-list", reversed: true, "aria-label": "Moves, the latest first" }, lines.reverse());
 }

@@ -3,7 +3,7 @@
 import { POLL_MS, get, post, query, send } from "./api.js";
 import { Board } from "./board.js";
 import { coachPanel, coachRemark } from "./coach.js";
-import { button, dialog, h, once, progress, show, warn } from "./dom.js";
+import { button, dialog, h, once, progress, show, spaced, warn } from "./dom.js";
 import { Inspector } from "./inspector.js";
 import { brand, replayOpener } from "./lobby.js";
 import { moveList } from "./moves.js";
@@ -267,8 +267,10 @@ export class TablePage {
     const { view } = this;
     const hint = this.advice?.revision === view.revision && view.actions.length > 0 && this.advice.text;
     const skip = view.at < view.length ? "To the latest move" : view.people.length ? "Skip" : "Skip to the end";
+    const turn = view.people.length > 1 ? `Seat ${view.position.seat} to move.` : "Your move.";
+    const remark = hint ? h("span", { class: "good" }, `Hint: ${spaced(hint)}`) : coachRemark(view);
     return [
-      h("p", { class: "remark", role: "status" }, hint ? h("span", { class: "good" }, `Hint: ${hint}`) : coachRemark(view)),
+      h("p", { class: "remark", role: "status" }, remark ?? (view.actions.length > 0 && turn)),
       this.canGoOn && button(skip, once(() => this.skip()), { class: "quiet", title: "Key S" }),
       view.coach?.chart &&
         view.people.length > 0 &&

@@ -120,7 +120,7 @@ def test_a_mistake_is_priced_and_taken_back(page):
     page.get_by_role("button", name="Undo").click()
     expect(page.locator(".tally")).to_have_text("0 mistakes in 0 choices, and 1 taken back")
     page.get_by_role("button", name="Inspector").click()
-    expect(page.locator(".inspector tbody tr")).to_have_text(["stop100%100.00best", "throw·85.7114.3"])
+    expect(page.locator(".inspector tbody tr")).to_have_text(["stop100%100.00%best", "throw·85.71%14.3"])
 
 
 def at_first_dice(page, client, game, seed, **options):
