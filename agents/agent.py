@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..envs.engine.layout import OUTSIDE
-from ..envs.engine.machine import States
+from ..envs.engine.machine import BareStates
 from ..envs.engine.streams import uniform
 from ..envs.game import Game
 from ..envs.policy import Decisions
@@ -153,10 +153,10 @@ class Valuer(ABC):
     game: Game
 
     @abstractmethod
-    def values(self, states: States) -> Floats:
+    def values(self, states: BareStates) -> Floats:
         """Return (n, players): each seat's rewards still to come, so 0 in a finished game."""
 
-    def luck(self, states: States, hands: NDArray[np.int64]) -> Floats:
+    def luck(self, states: BareStates, hands: NDArray[np.int64]) -> Floats:
         """Return (n, players): what these hands are worth in states whose dice are due, less the average hand."""
         after = self.game.machine.successors(states)
         worth = after.rewards + self.values(after.states)

@@ -20,7 +20,7 @@ from kostky.agents.games.severska_baba.expert_v1 import standings
 from kostky.agents.games.severska_baba.expert_v1.expert import TurnExpert
 from kostky.agents.games.severska_baba.expert_v1.standings import MAX_NEED, Weights, as_chances, strengths
 from kostky.envs.dice import FIRST_THROW, THROWS
-from kostky.envs.engine.machine import States
+from kostky.envs.engine.machine import BareStates
 from kostky.envs.game import Game
 
 GAMES = (3_000, 6_000, 12_000, 50_000)  # in each round
@@ -46,11 +46,11 @@ PULL = 0.3  # towards the guess, which settles what the games leave open
 
 class Sample(NamedTuple):
     game: Game
-    positions: States
+    positions: BareStates
     results: Floats  # each seat's share of the win
 
 
-def random_positions(game: Game, count: int, rng: np.random.Generator) -> States:
+def random_positions(game: Game, count: int, rng: np.random.Generator) -> BareStates:
     """Stones are dealt too, so that the fit also sees what the expert would never choose to hold."""
     states, shape = game.machine.start(count), (count, game.players)
     lengths = rng.choice([MAX_NEED // 2, MAX_NEED], (count, 1), p=[0.75, 0.25])

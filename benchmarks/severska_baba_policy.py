@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 import kostky
-from kostky.envs.engine.machine import States
+from kostky.envs.engine.machine import BareStates
 
 PICTURE = Path(__file__).parents[1] / "docs" / "images" / "severska_baba-policy.png"
 SAND, BLUE, RED, GREY = "#f3e3b5", "#2f6690", "#b23a48", "#d9d9d9"
@@ -22,14 +22,14 @@ TARGET = GAME.options["target"]
 FACES = {"fehu": 1, "algiz": 3, "thurisaz": 4, "ehwaz": 5, "kaunaz": 6}
 
 
-def position(*script: str | list[int], copies: int) -> States:
+def position(*script: str | list[int], copies: int) -> BareStates:
     state = GAME.new_state()
     for event in script:
         state.apply(event) if isinstance(event, str) else state.land(event)
     return state.records.repeat(copies)
 
 
-def worth(states: States) -> dict[str, np.ndarray]:
+def worth(states: BareStates) -> dict[str, np.ndarray]:
     """Return the chance to win after each action, in percent."""
     values = kostky.solve(GAME).action_values(GAME.machine.observations(states))
     return dict(zip(GAME.action_names, 50 + 50 * values.T, strict=True))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from .dice import FIRST_HAND, HANDS, PROBABILITY, hand_of, random_hand
 from .engine.layout import DICE_WORD, LIST_ACTIONS, SCORES_WORD, SEAT_WORD, WINNERS_WORD
-from .engine.machine import States
+from .engine.machine import BareStates
 from .rendering.notebook import as_html
 from .rendering.text import as_text
 from .rendering.words import in_words
@@ -28,12 +28,12 @@ _HAND_BY_ID = {id(faces): hand for hand, faces in enumerate(HANDS)}  # these ver
 class State:
     """Either dice must land, or a seat must act, or the game is over. Made by `Game.new_state`."""
 
-    def __init__(self, game: Any, records: States) -> None:
+    def __init__(self, game: Any, records: BareStates) -> None:
         self.game = game  # a Game, which is built on this class
         self._memory: array[int] = game.machine.new_memory(records.tobytes())
 
     @property
-    def records(self) -> States:
+    def records(self) -> BareStates:
         """A live view, as an array of one bare state."""
         return np.frombuffer(self._memory, self.game.machine.state_dtype, 1)
 

@@ -14,7 +14,7 @@ from ..envs.adapters.multi_agent import AecEnv
 from ..envs.adapters.single import GymnasiumEnv
 from ..envs.dice import FIRST_THROW, THROWS
 from ..envs.engine.layout import TERMINATED
-from ..envs.engine.machine import States
+from ..envs.engine.machine import BareStates
 from ..envs.engine.slots import Slots
 from ..envs.engine.streams import slot_keys
 from ..envs.engine.terms import Terms
@@ -46,14 +46,14 @@ def check_game(game: str | Game, *, games: int = 100, seed: int = 0) -> None:
     _check_adapters(game)
 
 
-def _require(game: Game, sound: NDArray[np.bool_], states: States, breach: str) -> None:
+def _require(game: Game, sound: NDArray[np.bool_], states: BareStates, breach: str) -> None:
     if not sound.all():
         record = states[sound.argmin()]
         fields = ", ".join(f"{name}={record[name].tolist()}" for name in states.dtype.names or ())
         raise Refusal(f"{game!r} breaks the contract: {breach}. The state: {fields}.")
 
 
-def _walk(game: Game, games: int, rng: np.random.Generator) -> Iterator[States]:
+def _walk(game: Game, games: int, rng: np.random.Generator) -> Iterator[BareStates]:
     """Yield the states of many games, a move at a time, each checked before the rules go on from it."""
     machine, states = game.machine, game.machine.start(games)
     skill = rng.random(games)  # from random play to the heuristic's
@@ -77,7 +77,7 @@ def _walk(game: Game, games: int, rng: np.random.Generator) -> Iterator[States]:
         machine.move(states, moves)
 
 
-def _check_fields(game: Game, states: States) -> None:
+def _check_fields(game: Game, states: BareStates) -> None:
     seat, dice, winners = states["seat"], states["dice_to_throw"], states["winners"]
     _require(game, (seat >= 0) & (seat < game.players), states, "`seat` is not a seat")
     _require(game, (dice >= 0) & (dice <= MAX_DICE), states, f"`dice_to_throw` is not from 0 to {MAX_DICE}")
@@ -85,7 +85,7 @@ def _check_fields(game: Game, states: States) -> None:
     _require(game, (winners == 0) | (dice == 0), states, "dice are due after the end")
 
 
-def _check_bounds(game: Game, states: States) -> None:
+def _check_bounds(game: Game, states: BareStates) -> None:
     layout = game.machine.layout
     for seat in range(game.players):
         numbers = game.machine.numbers(states, seat)
@@ -95,7 +95,7 @@ def _check_bounds(game: Game, states: States) -> None:
         _require(game, inside[:, column], states, f"`{layout.names[column]}` leaves its bounds, {bounds}; cap it")
 
 
-def _check_keys(game: Game, states: States) -> None:
+def _check_keys(game: Game, states: BareStates) -> None:
     """States that share a key must play alike. At an open game's decisions, so must those that share a view."""
     machine, layout = game.machine, game.machine.layout
     keys = machine.keys(states)
@@ -114,7 +114,7 @@ def _check_keys(game: Game, states: States) -> None:
     _require(game, (outcomes == _outcomes(game, others)[1]).all(1), ones.take(parents), breach)
 
 
-def _outcomes(game: Game, states: States) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+def _outcomes(game: Game, states: BareStates) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
     """Describe every successor of these states, relative to the seat that moved."""
     after = game.machine.successors(states)
     movers = states["seat"][after.parents]
@@ -130,7 +130,7 @@ def _as_bytes(rows: NDArray[np.generic]) -> NDArray[np.void]:
     return np.ascontiguousarray(rows).view(f"V{rows.nbytes // len(rows)}").reshape(-1)
 
 
-def _check_restore(game: Game, states: States) -> None:
+def _check_restore(game: Game, states: BareStates) -> None:
     if game.rules.restore is not None:
         machine = game.machine
         restored = machine.restore(machine.observations(states))

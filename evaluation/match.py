@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ..agents.agent import Agent, Floats, Valuer
 from ..envs.dice import FIRST_HAND
 from ..envs.engine.layout import OUTSIDE, RESTART, TERMINATED, THROW_DICE, THROWING, TRUNCATED
-from ..envs.engine.machine import States
+from ..envs.engine.machine import BareStates
 from ..envs.engine.slots import Outputs, Rows, Slots
 from ..envs.engine.streams import slot_keys
 from ..envs.engine.terms import Terms
@@ -119,7 +119,7 @@ class Match:
             if len(thrown):
                 luck[thrown] += self._luck(before, slots.records["landed"][thrown].astype(np.int64), seats[thrown])
 
-    def _luck(self, states: States, hands: NDArray[np.int64], seats: NDArray[np.int64]) -> Floats:
+    def _luck(self, states: BareStates, hands: NDArray[np.int64], seats: NDArray[np.int64]) -> Floats:
         assert self._valuer is not None
         at_once = _HANDS_AT_ONCE // np.diff(FIRST_HAND)[states["dice_to_throw"].max()]
         parts = [slice(start, start + at_once) for start in range(0, len(states), at_once)]
@@ -128,7 +128,7 @@ class Match:
             raise Refusal(f"Luck cannot be measured in {self._game!r}: a value is NaN or infinite.")
         return luck[np.arange(len(states)), seats]
 
-    def _returns(self, states: States, seats: NDArray[np.int64]) -> Floats:
+    def _returns(self, states: BareStates, seats: NDArray[np.int64]) -> Floats:
         machine, players = self._game.machine, self._game.players
         if players == 1:
             return machine.returns(states)[:, 0]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ...envs.engine.machine import States
+from ...envs.engine.machine import BareStates
 from ...envs.game import Game
 from ...envs.jit import kernel
 from ...envs.limits import MAX_DICE
@@ -54,7 +54,7 @@ class Ramps:
 class Options(NamedTuple):
     """What can be done in some states. Where nobody is to act, the one option leaves the state as it is."""
 
-    afterstates: States
+    afterstates: BareStates
     parents: Rows
     actions: Rows
     values: Floats  # of the afterstate
@@ -82,12 +82,12 @@ class Lookahead:
     def __init__(self, game: Game, ramps: Ramps, network: Callable[[Floats32], Floats32], scale: Scale) -> None:
         self.game, self.ramps, self.network, self.scale = game, ramps, network, scale
 
-    def merged(self, states: States) -> tuple[Keys, Rows, Rows]:
+    def merged(self, states: BareStates) -> tuple[Keys, Rows, Rows]:
         """Return the keys, the rows of the states that differ from all before, and each state's index among those."""
         keys = self.game.machine.keys(states)
         return keys, *_distinct(keys, np.where(states["winners"], -1, states["seat"]))
 
-    def values(self, states: States) -> Floats:
+    def values(self, states: BareStates) -> Floats:
         """Return each seat's rewards still to come."""
         keys, rows, copies = self.merged(states)
         parts = (keys.take(rows[first : first + _ROWS_AT_ONCE], 0) for first in range(0, len(rows), _ROWS_AT_ONCE))
@@ -96,7 +96,9 @@ class Lookahead:
         _read_outputs(outputs, states["seat"][rows], states["winners"][rows], self.scale.unit, is_share, values)
         return values.take(copies, 0)
 
-    def follow(self, states: States, parents: Rows, moves: Rows, moving: NDArray[np.bool_]) -> tuple[States, Floats]:
+    def follow(
+        self, states: BareStates, parents: Rows, moves: Rows, moving: NDArray[np.bool_]
+    ) -> tuple[BareStates, Floats]:
         """Return a copy of each parent, after its move where it is `moving`, and the rewards."""
         machine, children = self.game.machine, np.take(states, parents)
         if moving.all():
@@ -113,7 +115,7 @@ class Lookahead:
             )
         return children, rewards
 
-    def options(self, states: States, masks: Masks | None = None) -> Options:
+    def options(self, states: BareStates, masks: Masks | None = None) -> Options:
         """Weigh every legal action, or those of them in `masks`, which must leave each state one."""
         machine = self.game.machine
         parents, actions = np.divmod(np.flatnonzero(machine.masks(states) if masks is None else masks), machine.actions)
@@ -126,7 +128,7 @@ class Lookahead:
         blind = self._has_secret(states) | np.logical_or.reduceat(self._has_secret(afterstates), starts[:-1])
         return Options(afterstates, parents, actions, values, worths, own, _shares(own, starts, blind), starts, blind)
 
-    def _has_secret(self, states: States) -> NDArray[np.bool_]:
+    def _has_secret(self, states: BareStates) -> NDArray[np.bool_]:
         found = np.zeros(len(states), np.bool_)
         for name in self.game.rules.unseen if self.game.rules.secrets else ():
             found |= (states[name] != 0).reshape(len(states), -1).any(1)

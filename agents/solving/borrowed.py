@@ -5,7 +5,7 @@ from abc import abstractmethod
 import numpy as np
 from numpy.typing import NDArray
 
-from ...envs.engine.machine import States
+from ...envs.engine.machine import BareStates
 from ...envs.game import Game
 from ..agent import Agent, Floats, Masks, Observations, Valuer, likeliest
 from .solution import Solution, by_absolute_seat
@@ -64,7 +64,7 @@ class DuelBorrower(Borrower, Valuer):
     If every seat won in proportion to a strength of its own, its chance of winning would be 1 / (1 + that sum).
     """
 
-    def values(self, states: States) -> Floats:
+    def values(self, states: BareStates) -> Floats:
         return self._values(states, _THROWS_AHEAD)
 
     def _merits(self, numbers: NDArray[np.int32]) -> Floats:
@@ -78,7 +78,7 @@ class DuelBorrower(Borrower, Valuer):
         odds: Floats = (1 - values) / (1 + values)
         return odds
 
-    def _values(self, states: States, throws: int) -> Floats:
+    def _values(self, states: BareStates, throws: int) -> Floats:
         machine, players = self.game.machine, self.game.players
         if len(states) > _STATES_AT_ONCE:
             parts = np.array_split(states, len(states) // _STATES_AT_ONCE + 1)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...envs.dice import FIRST_THROW, THROWS
-from ...envs.engine.machine import States
+from ...envs.engine.machine import BareStates
 from ...envs.engine.slots import Slots
 from ...envs.engine.streams import slot_keys
 from ...envs.engine.terms import Terms
@@ -43,7 +43,7 @@ class FallbackExpert(Expert):
         self.compiled = player.compiled
         self._valuer = valuer
 
-    def values(self, states: States) -> Floats:
+    def values(self, states: BareStates) -> Floats:
         return self._valuer.values(states)
 
     def action_weights(self, observations: Observations, masks: Masks) -> Floats:
@@ -56,10 +56,10 @@ class LinearValuer(Valuer):
     def __init__(self, game: Game) -> None:
         self.game = game
 
-    def values(self, states: States) -> Floats:
+    def values(self, states: BareStates) -> Floats:
         return by_absolute_seat(states, self._inputs(states) @ self._weights)
 
-    def _inputs(self, states: States) -> Floats:
+    def _inputs(self, states: BareStates) -> Floats:
         return np.column_stack([self.game.machine.observations(states), np.ones(len(states))])
 
     @cached_property
@@ -134,7 +134,7 @@ def _play(agent: Agent, others: Agent, games: NDArray[np.int64], tick: Callable[
     return returns, int(slots.records["steps"].sum())
 
 
-def _heuristic_moves(game: Game, states: States, rng: np.random.Generator) -> NDArray[np.int64]:
+def _heuristic_moves(game: Game, states: BareStates, rng: np.random.Generator) -> NDArray[np.int64]:
     dice = states["dice_to_throw"]
     moves: NDArray[np.int64] = THROWS[rng.integers(FIRST_THROW[dice], FIRST_THROW[dice + 1])].astype(np.int64)
     deciding = np.compress(dice == 0, states)

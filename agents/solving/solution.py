@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ...envs.engine.machine import States
+from ...envs.engine.machine import BareStates
 from ...envs.game import Game
 from ...envs.state import State
 from ...envs.support.errors import Refusal
@@ -97,19 +97,19 @@ class OptimalAgent(Expert):
     def action_weights(self, observations: Observations, masks: Masks) -> NDArray[Any]:
         return self.solution.weights(observations, masks)
 
-    def values(self, states: States) -> Floats:
+    def values(self, states: BareStates) -> Floats:
         return self.solution.values(states)
 
-    def luck(self, states: States, hands: NDArray[np.int64]) -> Floats:
+    def luck(self, states: BareStates, hands: NDArray[np.int64]) -> Floats:
         return self.solution.luck(states, hands)
 
 
-def by_seat(states: States, own: Floats, players: int) -> Floats:
+def by_seat(states: BareStates, own: Floats, players: int) -> Floats:
     """Return `values` for one or two players, given what each state is worth to its `seat`."""
     return by_absolute_seat(states, np.column_stack([own, -own][:players]))
 
 
-def by_absolute_seat(states: States, relative: Floats) -> Floats:
+def by_absolute_seat(states: BareStates, relative: Floats) -> Floats:
     """Return `values`, given a column for each state's `seat` and then for the others in turn order."""
     players = relative.shape[1]
     columns = (np.arange(players) - np.arange(players)[:, None]) % players

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..engine.layout import RESTART, THROW_DICE
-from ..engine.machine import States
+from ..engine.machine import BareStates
 from ..engine.slots import STEPS_A_THREAD, Slots
 from ..engine.starts import place, starting_states
 from ..engine.streams import slot_keys
@@ -70,10 +70,10 @@ class Batch:
     def state(self, index: int) -> State:
         return self._slots.state(index)
 
-    def _bare_states(self) -> States:
+    def _bare_states(self) -> BareStates:
         return self._slots.states(self._slots.rows)
 
-    def _start(self, seed: int | None, states: States | None) -> Step:
+    def _start(self, seed: int | None, states: BareStates | None) -> Step:
         slots = self._slots
         if seed is not None:
             slots.seed(slot_keys(self._purpose, seed, slots.rows))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..engine.machine import States
+from ..engine.machine import BareStates
 from ..engine.slots import Rows
 from ..engine.starts import starting_states
 from ..engine.table import Table
@@ -94,7 +94,7 @@ class Starts(NamedTuple):
     """The games of a vector that play on from a position."""
 
     rows: Rows
-    states: States
+    states: BareStates
 
 
 def is_fixed(game: Game, name: object) -> bool:

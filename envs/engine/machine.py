@@ -1,6 +1,6 @@
 """A game's rules as operations on arrays of states, for solvers, search and evaluation.
 
-States are numpy records, so `states["seat"]` and the like can be read directly. Select them with `np.take` or
+Bare states are numpy records, so `states["seat"]` and the like can be read directly. Select them with `np.take` or
 `np.compress`, which copy records much faster than indexing does. Moves are not checked here.
 """
 
@@ -23,13 +23,13 @@ from .intrinsics import copy_row
 from .kernels import kernels_for
 from .layout import DICE_WORD, WINNERS_WORD, dtypes
 
-States = NDArray[np.void]
+BareStates = NDArray[np.void]
 
 _NO_ROWS, _NO_CHANCES = np.empty(0, np.int64), np.empty(0)
 
 
 class Successors(NamedTuple):
-    states: States
+    states: BareStates
     parents: NDArray[np.int64]  # ascending
     moves: NDArray[np.int64]  # an action, or a hand where dice were due
     probabilities: NDArray[np.float64]  # of the hand; 1 for an action
@@ -67,33 +67,33 @@ class Machine:
         single["context"] = self._context
         return partial(self.kernels.command_state.entry(single, self.new_memory(b""), 0), single)
 
-    def start(self, count: int = 1) -> States:
+    def start(self, count: int = 1) -> BareStates:
         states = np.zeros(count, self.state_dtype)
         self.kernels.start_states(self._context, states)
         return states
 
-    def move(self, states: States, moves: ArrayLike) -> NDArray[np.float64]:
+    def move(self, states: BareStates, moves: ArrayLike) -> NDArray[np.float64]:
         """Land a hand or play a legal action in each unfinished state, in place. Return the rewards by seat."""
         rewards = np.empty((len(states), self.players))
         self.kernels.move_states(self._context, states, _column(moves, len(states)), rewards)
         return rewards
 
-    def masks(self, states: States) -> NDArray[np.bool_]:
+    def masks(self, states: BareStates) -> NDArray[np.bool_]:
         masks = np.empty((len(states), self.actions), np.bool_)
         self.kernels.mask_states(self._context, np.ascontiguousarray(states), masks)
         return masks
 
-    def numbers(self, states: States, seats: ArrayLike | None = None) -> NDArray[np.int32]:
+    def numbers(self, states: BareStates, seats: ArrayLike | None = None) -> NDArray[np.int32]:
         """Return what `seats` see, by default those to act, in the game's own units."""
         numbers = np.empty((len(states), self.features), np.int32)
         viewers = _column(states["seat"] if seats is None else seats, len(states))
         self.kernels.view_states(self._context, np.ascontiguousarray(states), viewers, numbers)
         return numbers
 
-    def observations(self, states: States, seats: ArrayLike | None = None) -> NDArray[np.float32]:
+    def observations(self, states: BareStates, seats: ArrayLike | None = None) -> NDArray[np.float32]:
         return self.layout.to_observations(self.numbers(states, seats))
 
-    def restore(self, observations: ArrayLike) -> States:
+    def restore(self, observations: ArrayLike) -> BareStates:
         """Return states in which the seat to act sees these observations."""
         if self.rules.restore is None:
             raise Refusal(f"Looking ahead from an observation needs `restore`, which {self.rules.name} does not have.")
@@ -102,12 +102,12 @@ class Machine:
         self.kernels.restore_states(self._context, numbers, states)
         return states
 
-    def keys(self, states: States) -> NDArray[np.int32]:
+    def keys(self, states: BareStates) -> NDArray[np.int32]:
         """Return rows that are equal where unfinished states play alike, up to a rotation of seats."""
         unseen = [states[name] for name in ("dice_to_throw", *self.rules.unseen)]
         return np.column_stack([self.numbers(states), *unseen]).astype(np.int32, copy=False)
 
-    def returns(self, states: States) -> NDArray[np.float64]:
+    def returns(self, states: BareStates) -> NDArray[np.float64]:
         """Return the sum of each seat's rewards so far."""
         if self.players == 1:
             return (-states["turns"] if self.rules.race else states["scores"][:, 0]).astype(np.float64)[:, None]
@@ -115,7 +115,7 @@ class Machine:
         sharers = won.sum(1, keepdims=True)
         return np.where(sharers, (self.players * won / np.maximum(sharers, 1) - 1) / (self.players - 1), 0.0)
 
-    def successors(self, states: States, masks: NDArray[np.bool_] | None = None) -> Successors:
+    def successors(self, states: BareStates, masks: NDArray[np.bool_] | None = None) -> Successors:
         """Follow every legal action, or only those in `masks`, and every hand. A finished state has none."""
         states = np.ascontiguousarray(states)
         allowed = np.ascontiguousarray(self.masks(states) if masks is None else masks, np.bool_)

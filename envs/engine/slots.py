@@ -12,7 +12,7 @@ from ..state import State
 from ..support.errors import NotStarted, Refusal, whole_number
 from ..support.progress import reporting
 from .layout import OUTSIDE, RESTART, THROW_DICE, TRUNCATED, WAITING
-from .machine import States
+from .machine import BareStates
 from .sampling import sample_slots
 from .starts import earned_before, place, rekey
 from .terms import Terms
@@ -90,7 +90,7 @@ class Slots:
     def restart(self, rows: Rows, out: Outputs) -> None:
         self.play(rows, np.full(len(rows), RESTART), out)
 
-    def start_from(self, rows: Rows, states: States, out: Outputs) -> None:
+    def start_from(self, rows: Rows, states: BareStates, out: Outputs) -> None:
         """Like `restart`, but from what `starts.starting_states` returns. Rewards and `max_steps` count from there."""
         for row in rows.tolist() if self.terms.memories else ():
             self.terms.memories.pop(row, None)
@@ -175,7 +175,7 @@ class Slots:
     def masks(self) -> NDArray[np.bool_]:
         return self.records["mask"][:, : self.game.machine.actions].astype(np.bool_)
 
-    def states(self, rows: Rows) -> States:
+    def states(self, rows: Rows) -> BareStates:
         """Return copies of these rows' states, for `game.machine`."""
         dtype = self.game.machine.state_dtype
         return self._memory[rows, : dtype.itemsize].view(dtype).reshape(-1)

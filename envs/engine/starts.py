@@ -10,11 +10,11 @@ from ..game import Game
 from ..state import State
 from ..support.errors import Refusal, quote
 from .layout import ANY_SEAT, DECIDING
-from .machine import States
+from .machine import BareStates
 from .streams import split
 
 
-def starting_states(game: Game, given: Any, count: int) -> States:
+def starting_states(game: Game, given: Any, count: int) -> BareStates:
     """Return `count` bare states, given one `State` for all, or one each in a list or a `kostky.States`."""
     parts = [given] if isinstance(given, State) or not isinstance(given, Sequence) or hasattr(given, "game") else given
     for part in parts:
@@ -25,13 +25,13 @@ def starting_states(game: Game, given: Any, count: int) -> States:
     states = [part.records for part in parts] * (count if isinstance(given, State) else 1)
     if (found := sum(map(len, states))) != count:
         raise Refusal(f"Give one state, or one for each of the {count} games, not {found}.")
-    joined: States = np.frombuffer(bytearray().join(states), game.machine.state_dtype)
+    joined: BareStates = np.frombuffer(bytearray().join(states), game.machine.state_dtype)
     if joined["winners"].any():
         raise Refusal("That state's game is over, so nothing is left to play. Give an unfinished state.")
     return joined
 
 
-def place(slots: NDArray[np.void], rows: NDArray[np.int64], states: States) -> None:
+def place(slots: NDArray[np.void], rows: NDArray[np.int64], states: BareStates) -> None:
     """Begin these rows' next episodes as `loops.restart` does. A seat that is left to chance is the one to act."""
     slots["episodes"][rows] += 1
     rekey(slots, rows)
@@ -47,6 +47,6 @@ def rekey(slots: NDArray[np.void], rows: Any) -> None:
     slots["key"][rows] = split(slots["seed"][rows], slots["episodes"][rows])  # type: ignore[arg-type]
 
 
-def earned_before(game: Game, states: States) -> NDArray[np.float64]:
+def earned_before(game: Game, states: BareStates) -> NDArray[np.float64]:
     """Return what an episode from each state must not pay again. Only a lone player earns before the end."""
     return game.machine.returns(states)[:, 0]

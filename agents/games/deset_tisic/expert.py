@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ....envs.engine.machine import States
+from ....envs.engine.machine import BareStates
 from ....envs.game import Game, make_game
 from ....envs.games.deset_tisic import STEP
 from ....envs.support.progress import reporting
@@ -41,20 +41,20 @@ class TurnExpert(Expert):
         values = self._planner.action_values(self.game.machine.restore(observations))
         return likeliest(np.nan_to_num(values, nan=np.finfo(float).min), masks)
 
-    def values(self, states: States) -> Floats:
+    def values(self, states: BareStates) -> Floats:
         worth, players = self._planner.values(states)[:, None], self.game.players
         if players > 1:
             worth = (worth - 1) * self._stakes(states) + self._won(states)
         return np.where(states["winners"][:, None], 0.0, worth)
 
-    def luck(self, states: States, hands: NDArray[np.int64]) -> Floats:
+    def luck(self, states: BareStates, hands: NDArray[np.int64]) -> Floats:
         luck = self._planner.luck(states, hands)[:, None]
         return luck if self.game.players == 1 else luck * self._stakes(states)
 
-    def _won(self, states: States) -> Floats:
+    def _won(self, states: BareStates) -> Floats:
         return np.where(states["seat"][:, None] == np.arange(self.game.players), 1, -1 / (self.game.players - 1))
 
-    def _stakes(self, states: States) -> Floats:
+    def _stakes(self, states: BareStates) -> Floats:
         """Return how each seat's return grows with the chances of the seat whose turn it is."""
         rivals, players = self._planner.rival_strengths(states), self.game.players
         shares: Floats = np.where(rivals, -rivals / rivals.sum(1, keepdims=True), 1)
@@ -76,19 +76,19 @@ class _Estimates(Planner):
         self._strength = (self._turns_left + _HEAD_START) ** -_POWER
         self._not_caught = (1 - catch_up_values(game, _WIDEST_GAP)) / 2 if o.has_last_round else np.empty(0)
 
-    def rival_strengths(self, states: States) -> Floats:
+    def rival_strengths(self, states: BareStates) -> Floats:
         players = self.game.players
         totals, blanks = states["scores"][:, :players] // STEP, states["blanks"][:, :players]
         turns_left = np.maximum(self._turns_left[self._cell(totals, blanks)], _HEAD_START)
         strengths: Floats = turns_left**-_POWER * (states["seat"][:, None] != np.arange(players))
         return strengths
 
-    def _turn_keys(self, states: States) -> Indexes:
+    def _turn_keys(self, states: BareStates) -> Indexes:
         players = self.game.players
         turns = np.column_stack([states["seat"], states["scores"][:, :players], states["blanks"][:, :players]])
         return np.unique(turns.view(f"V{turns.strides[0]}").ravel(), return_inverse=True)[1]
 
-    def _payoffs(self, states: States) -> Payoffs:
+    def _payoffs(self, states: BareStates) -> Payoffs:
         o, least, rows = self.game.settings, self.throws.least_bank, np.arange(len(states))
         totals = states["scores"][:, : o.players].astype(np.int64) // STEP
         own, blanks = totals[rows, states["seat"], None], states["blanks"][rows, states["seat"], None] + 1

@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from ....envs.engine.machine import States
+from ....envs.engine.machine import BareStates
 from ....envs.game import Game
 from ....envs.games.deset_tisic import STEP
 from ....envs.jit import kernel
@@ -93,12 +93,12 @@ class Solo(Race):
             slope = np.clip((worth - before) / np.where(moving, step, 1), 0, 1 - SIX_ALIKE)
         return worth
 
-    def _turn_keys(self, states: States) -> Indexes:
+    def _turn_keys(self, states: BareStates) -> Indexes:
         totals = np.minimum(states["scores"][:, 0] // STEP, self.target - 1).astype(np.int64)
         keys: Indexes = totals * self.counts + states["blanks"][:, 0] % self.counts
         return keys
 
-    def _payoffs(self, states: States) -> Payoffs:
+    def _payoffs(self, states: BareStates) -> Payoffs:
         return self.payoffs_of(*np.divmod(self._turn_keys(states), self.counts))
 
     def payoffs_of(self, totals: Indexes, blanks: Indexes) -> Payoffs:
@@ -155,12 +155,12 @@ class Duel(Race):
         long_turn = Payoffs(losing.repeat(self.ceiling + 1), np.zeros(1, int), np.full(1, self.ceiling), losing)
         self.table[0, : self.target, :, :, self.ceiling] = -opening_values(self.throws, long_turn)[0]
 
-    def _turn_keys(self, states: States) -> Indexes:
+    def _turn_keys(self, states: BareStates) -> Indexes:
         *others, totals = _turns_of(states)
         turn = states["seat"], *others, np.minimum(totals, self.target - 1)
         return np.asarray(np.ravel_multi_index(turn, self.table.shape, mode="clip"), np.int64)
 
-    def _payoffs(self, states: States) -> Payoffs:
+    def _payoffs(self, states: BareStates) -> Payoffs:
         return self.payoffs_of(*np.unravel_index(self._turn_keys(states), self.table.shape))
 
     def payoffs_of(
@@ -199,10 +199,10 @@ class ExactDuel(Race):
     def _turns_by_stage(self) -> list[Indexes]:
         return _by_stage(np.indices(self.table.shape).reshape(4, -1), self.throws.least_bank, self.counts)
 
-    def _turn_keys(self, states: States) -> Indexes:
+    def _turn_keys(self, states: BareStates) -> Indexes:
         return np.asarray(np.ravel_multi_index(_turns_of(states), self.table.shape, mode="clip"), np.int64)
 
-    def _payoffs(self, states: States) -> Payoffs:
+    def _payoffs(self, states: BareStates) -> Payoffs:
         return self.payoffs_of(*np.unravel_index(self._turn_keys(states), self.table.shape))
 
     def payoffs_of(self, rivals: Indexes, rival_blanks: Indexes, blanks: Indexes, totals: Indexes) -> Payoffs:
@@ -229,7 +229,7 @@ def _list_endings(table: Floats, turns: Indexes, after: Floats) -> None:
         cell += missing + LONGEST_THROW + 1
 
 
-def _turns_of(states: States) -> tuple[Indexes, ...]:
+def _turns_of(states: BareStates) -> tuple[Indexes, ...]:
     """Return the rival's total and blanks, and then the blanks and the total of the seat whose turn it is."""
     rows, seats = np.arange(len(states)), states["seat"]
     totals, blanks = states["scores"][:, :2] // STEP, states["blanks"][:, :2]

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....envs.dice import PROBABILITY, SIZE
-from ....envs.engine.machine import States
+from ....envs.engine.machine import BareStates
 from ....envs.game import Game
 from ....envs.games.deset_tisic import CHOICES, DICE, FIRST_KEEP, KEEPS, POINTS, SCORING, STEP, STOP, WINS
 from ....envs.jit import kernel
@@ -100,7 +100,7 @@ def _highest_points(game: Game, turns: Indexes) -> Indexes:
     return shown.astype(np.int64) // STEP
 
 
-def _states(game: Game, turns: Indexes) -> States:
+def _states(game: Game, turns: Indexes) -> BareStates:
     seats, rivals, rival_blanks, blanks, totals = turns
     states, rows = game.machine.start(len(seats)), np.arange(len(seats))
     states["seat"] = seats

@@ -10,7 +10,7 @@ that share. The error is therefore at most 7776 times what one more sweep change
 import numpy as np
 from numpy.typing import NDArray
 
-from ....envs.engine.machine import States
+from ....envs.engine.machine import BareStates
 from ....envs.game import Game
 from ....envs.games.deset_tisic import STEP
 from ....envs.support.progress import Progress
@@ -78,10 +78,10 @@ class TurnSolution(Solution):
         self.race = race
         super().__init__(race.game, race.values(race.game.machine.start())[0], error_bound)
 
-    def values(self, states: States) -> Floats:
+    def values(self, states: BareStates) -> Floats:
         return by_seat(states, self.race.values(states), self.game.players)
 
-    def luck(self, states: States, hands: NDArray[np.int64]) -> Floats:
+    def luck(self, states: BareStates, hands: NDArray[np.int64]) -> Floats:
         return by_seat(states, self.race.luck(states, hands), self.game.players)
 
     def _action_values(self, numbers: NDArray[np.int32]) -> Floats:

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....envs.dice import FIRST_HAND, PROBABILITY, SIZE
-from ....envs.engine.machine import States
+from ....envs.engine.machine import BareStates
 from ....envs.engine.threads import in_parallel
 from ....envs.game import Game
 from ....envs.games.deset_tisic import CHOICES, DICE, FIRST_KEEP, KEEPS, POINTS, SCORING, STEP, STOP, THROW, WINS
@@ -223,13 +223,13 @@ class Planner(ABC):
         self._turns_a_batch = max(LANES, _PAYOFFS_A_BATCH // (longest_turn + LONGEST_THROW))
 
     @abstractmethod
-    def _turn_keys(self, states: States) -> Indexes:
+    def _turn_keys(self, states: BareStates) -> Indexes:
         """Return numbers that are equal only for states whose turns have the same payoffs."""
 
     @abstractmethod
-    def _payoffs(self, states: States) -> Payoffs: ...
+    def _payoffs(self, states: BareStates) -> Payoffs: ...
 
-    def action_values(self, states: States) -> Floats:
+    def action_values(self, states: BareStates) -> Floats:
         offers = states["offer"] * self.game.settings.chooses
         worth, _ = self._look(states, offers)
         values = np.full((len(states), len(self.game.action_names)), np.nan)
@@ -238,18 +238,18 @@ class Planner(ABC):
         values[rows, CHOICES[offers[rows], choices]] = worth[rows, FIRST_KEEP + choices]
         return values
 
-    def values(self, states: States) -> Floats:
+    def values(self, states: BareStates) -> Floats:
         worth, _ = self._look(states, states["offer"])
         worth[states["offer"] > 0, :FIRST_KEEP] = worth[states["dice_to_throw"] > 0, STOP] = np.nan
         values: Floats = np.fmax.reduce(worth, axis=1)
         return values
 
-    def luck(self, states: States, hands: Indexes) -> Floats:
+    def luck(self, states: BareStates, hands: Indexes) -> Floats:
         worth, blank = self._look(states, SCORING[hands] * ~WINS[hands])  # six alike lie past the last row
         landed = np.where(SCORING[hands], np.fmax.reduce(worth[:, FIRST_KEEP:], axis=1), blank)
         return np.where(WINS[hands], self.throws.win, landed) - worth[:, THROW]
 
-    def _look(self, states: States, offers: NDArray[Any]) -> tuple[Floats, Floats]:
+    def _look(self, states: BareStates, offers: NDArray[Any]) -> tuple[Floats, Floats]:
         """Return what `look_inside` says of each state, and the worth of a blank. Each turn is solved once."""
         _, examples, turns = np.unique(self._turn_keys(states), return_index=True, return_inverse=True)
         points, dice = states["turn_points"] // STEP, states["dice_left"]

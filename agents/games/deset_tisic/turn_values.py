@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ....envs.engine.machine import States
+from ....envs.engine.machine import BareStates
 from ....envs.game import Game
 from ....envs.games.deset_tisic import STEP
 from ....envs.support.errors import Refusal
@@ -45,14 +45,14 @@ class _Coding:
         by_lead = [-catch_up_values(self.game, self.width).take(leads, mode="clip"), np.sign(leads)]
         return np.lib.stride_tricks.sliding_window_view(by_lead, self.width - self.target, axis=1)
 
-    def is_start(self, states: States) -> Masks:
+    def is_start(self, states: BareStates) -> Masks:
         opening: Masks = (states["turn_points"] == 0) & (states["offer"] == 0)
         return opening & (states["scores"][:, 0] < self.game.settings.target)
 
-    def positions(self, starts: States) -> Positions:
+    def positions(self, starts: BareStates) -> Positions:
         return self.seen_by(starts, (starts["seat"] + 1) % self.game.players)
 
-    def seen_by(self, states: States, seats: Indexes) -> Positions:
+    def seen_by(self, states: BareStates, seats: Indexes) -> Positions:
         rows, o = np.arange(len(states)), self.game.settings
         totals, blanks = np.minimum(states["scores"][:, :2], o.ceiling) // STEP, states["blanks"]
         own, rival = (rows, seats), (rows, 1 - seats)
@@ -79,11 +79,11 @@ class _Search(Planner):
         self._coding, self._network = coding, network
         self._shapes = coding.totals.shapes(np.arange(coding.target)).T
 
-    def _turn_keys(self, states: States) -> Indexes:
+    def _turn_keys(self, states: BareStates) -> Indexes:
         positions = self._coding.seen_by(states, states["seat"])
         return np.asarray(np.ravel_multi_index(tuple(positions.T), positions.max(0) + 1), np.int64)
 
-    def _payoffs(self, states: States) -> Payoffs:
+    def _payoffs(self, states: BareStates) -> Payoffs:
         o, rows = self.game.settings, np.arange(len(states))
         target, ceiling, width = self._coding.target, self._coding.ceiling, self._coding.width
         positions = self._coding.seen_by(states, states["seat"])

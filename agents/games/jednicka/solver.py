@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ....envs.engine.machine import States
+from ....envs.engine.machine import BareStates
 from ....envs.game import Game
 from ....envs.games.jednicka import STOP, THROW, land
 from ....envs.jit import kernel, rule
@@ -65,7 +65,7 @@ class JednickaSolution(Solution):
         chosen[:, THROW] = ~chosen[:, STOP]
         return chosen
 
-    def values(self, states: States) -> Floats:
+    def values(self, states: BareStates) -> Floats:
         throw, stop = self._action_values(self.game.machine.numbers(states)).T
         own = np.where(states["dice_to_throw"], throw, np.fmax(throw, stop))
         return by_seat(states, own, self.game.players)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....envs.dice import WITH_DIE
-from ....envs.engine.machine import States
+from ....envs.engine.machine import BareStates
 from ....envs.game import Game
 from ....envs.games.machacek import BELIEVE, DOUBT, FIRST_PAIR, MACHACEK, PAIRS, TRUE_HAND
 from ...agent import Agent, Floats, Observations
@@ -55,7 +55,7 @@ def strategy_of(agent: Agent, totals: NDArray[np.int64]) -> Strategy:
     return strategy
 
 
-def _positions(game: Game, cases: NDArray[np.bool_]) -> States:
+def _positions(game: Game, cases: NDArray[np.bool_]) -> BareStates:
     """Return a state with seat 0 to act for each case of [rung, face, anything]."""
     rungs, faces, _ = cases.nonzero()
     states = np.zeros(len(rungs), game.machine.state_dtype)
@@ -105,7 +105,7 @@ class Ladder:
     def weights(self, observations: Observations) -> Floats:
         return weights_of(self._game, Strategy(*(table[None] for table in self._strategy)), observations)
 
-    def points(self, states: States) -> Floats:
+    def points(self, states: BareStates) -> Floats:
         """Return (n, players): what each seat can expect from the duel in progress, given everyone's dice."""
         rung, claim, face = states["to_beat"], states["claim"], _face(self._game, states["open_face"])
         pair = np.maximum(states["hand"] - FIRST_PAIR, 0)

@@ -7,7 +7,7 @@ would be indifferent to most doubts, and feed points to an honest neighbour. Tot
 
 import numpy as np
 
-from ....envs.engine.machine import States
+from ....envs.engine.machine import BareStates
 from ....envs.game import Game
 from ....envs.games.machacek import MACHACEK
 from ...agent import Expert, Floats, Masks, Observations
@@ -29,7 +29,7 @@ class LadderExpert(Expert):
     def action_weights(self, observations: Observations, masks: Masks) -> Floats:
         return self._ladder.weights(observations)
 
-    def values(self, states: States) -> Floats:
+    def values(self, states: BareStates) -> Floats:
         players = self.game.players
         totals = states["scores"][:, :players] + self._ladder.points(states)
         odds = np.exp(_SHARPNESS * totals / self.game.settings.target)

@@ -7,7 +7,7 @@ A duel has many equilibria. On each rung this is the one that earns most against
 import numpy as np
 from numpy.typing import NDArray
 
-from ....envs.engine.machine import States
+from ....envs.engine.machine import BareStates
 from ....envs.game import Game
 from ....envs.games.machacek import MACHACEK
 from ....envs.support.progress import Progress
@@ -79,7 +79,7 @@ class Equilibrium(Solution):
     def weights(self, observations: Observations, masks: Masks) -> Floats:
         return self._ladder.weights(observations)
 
-    def values(self, states: States) -> Floats:
+    def values(self, states: BareStates) -> Floats:
         o = self.game.settings
         total, running = states["scores"][:, 0] + o.target, states["winners"] == 0
         won = self._values[:, int(not o.winner_starts)].take(total + 1, mode="clip")
@@ -87,7 +87,7 @@ class Equilibrium(Solution):
         value = (won + lost + self._ladder.points(states)[:, 0] * (won - lost)) / 2 * running
         return np.column_stack([value, -value])
 
-    def luck(self, states: States, hands: NDArray[np.int64]) -> Floats:
+    def luck(self, states: BareStates, hands: NDArray[np.int64]) -> Floats:
         after = states.copy()
         luck: Floats = self.game.machine.move(after, hands) + self.values(after) - self.values(states)
         return luck

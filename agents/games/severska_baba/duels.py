@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ....envs.engine.machine import States
+from ....envs.engine.machine import BareStates
 from ....envs.game import Game
 from ....envs.games.severska_baba.duels import NOBODY, settle, stake
 from ....envs.games.severska_baba.state import HIT, LOKI, MAX_SKILL, RUNE_DUEL, VALKYRIE
@@ -29,14 +29,14 @@ _FIRST_TO_FEHU = 6 / 11
 _LONE_HIT = 1 / 6 * 5 / 6
 
 
-def skill_leads(game: Game, states: States) -> NDArray[np.int64]:
+def skill_leads(game: Game, states: BareStates) -> NDArray[np.int64]:
     """Return the lead of the player on turn over the next seat, plus MAX_SKILL to make it an index."""
     rows, seats, skills = np.arange(len(states)), states["on_turn"], states["skills"]
     leads: NDArray[np.int64] = skills[rows, seats] - skills[rows, (seats + 1) % game.players] + MAX_SKILL
     return leads
 
 
-def endings(game: Game, states: States) -> tuple[States, Floats]:
+def endings(game: Game, states: BareStates) -> tuple[BareStates, Floats]:
     """Return the five ways that each minigame in progress may end, as 5n states and (n, 5) probabilities."""
     challenger = states["on_turn"].astype(np.int64)
     challenged = (challenger + 1) % game.players

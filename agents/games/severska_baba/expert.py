@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ....envs.engine.machine import States
+from ....envs.engine.machine import BareStates
 from ....envs.game import Game, make_game
 from ....envs.games.severska_baba.state import CHALLENGE, CHANGING, DICE, STRIP, THOR
 from ...agent import Expert, Floats, Masks, Observations
@@ -46,11 +46,11 @@ class RacesExpert(Expert):
             chosen[rows] = best_actions(choosing, self._own(choosing, self._after_actions(choosing)), masks[rows])
         return chosen
 
-    def values(self, states: States) -> Floats:
+    def values(self, states: BareStates) -> Floats:
         players, chances = self.game.players, self._chances(self._shortened(states), states["on_turn"])
         return np.where(states["winners"][:, None], 0.0, (players * chances - 1) / (players - 1))
 
-    def luck(self, states: States, hands: NDArray[np.int64]) -> Floats:
+    def luck(self, states: BareStates, hands: NDArray[np.int64]) -> Floats:
         luck, in_turn = np.empty((len(states), self.game.players)), states["phase"] == DICE
         if in_turn.any():
             luck[in_turn] = self._luck_in_turn(states.compress(in_turn), hands[in_turn])
@@ -58,7 +58,7 @@ class RacesExpert(Expert):
             luck[~in_turn] = super().luck(states.compress(~in_turn), hands[~in_turn])
         return luck
 
-    def _luck_in_turn(self, states: States, hands: NDArray[np.int64]) -> Floats:
+    def _luck_in_turn(self, states: BareStates, hands: NDArray[np.int64]) -> Floats:
         """Add up the luck of the races in fixed proportions, so that its mean stays 0."""
         rivals, runners = self.game.players - 1, states["on_turn"]
         races = self._races(self._shortened(states), runners)
@@ -69,30 +69,30 @@ class RacesExpert(Expert):
         gains *= np.sqrt(self._shortening(states)) * self.game.players / rivals
         return _by_seat(gains, -gains[:, None] * odds / odds.sum(1, keepdims=True), runners)
 
-    def _shortening(self, states: States) -> Floats:
+    def _shortening(self, states: BareStates) -> Floats:
         needs = self.game.settings.target - states["scores"][np.arange(len(states)), states["on_turn"]]
         factors: Floats = self._longest / np.maximum(needs, self._longest)
         return factors
 
-    def _shortened(self, states: States) -> States:
+    def _shortened(self, states: BareStates) -> BareStates:
         """Return copies in which a long game is scaled down to one that the table covers."""
         target, short = self.game.settings.target, states.copy()
         needs = np.rint((target - states["scores"]) * self._shortening(states)[:, None])
         short["scores"] = target - needs.clip(1, self._longest)
         return short
 
-    def _after_actions(self, states: States) -> Floats:
+    def _after_actions(self, states: BareStates) -> Floats:
         """Return (n, actions, players): the chances after each legal action, and 0 for the others."""
         after = self.game.machine.successors(states)
         chances = np.zeros((len(states), self.game.machine.actions, self.game.players))
         chances[after.parents, after.moves] = self._chances(after.states, states["on_turn"][after.parents])
         return chances
 
-    def _own(self, states: States, chances: Floats) -> Floats:
+    def _own(self, states: BareStates, chances: Floats) -> Floats:
         own: Floats = chances[np.arange(len(states)), :, states["seat"]]
         return own
 
-    def _chances(self, states: States, runners: Seats) -> Floats:
+    def _chances(self, states: BareStates, runners: Seats) -> Floats:
         chances = (states["winners"][:, None] >> np.arange(self.game.players) & 1).astype(float)
         phases = np.where(states["winners"], -1, states["phase"])
         by_choice = np.isin(phases, (STRIP, CHANGING, THOR))
@@ -110,7 +110,7 @@ class RacesExpert(Expert):
             chances[rows] = np.einsum("ne,nep->np", probabilities, after.reshape(*probabilities.shape, -1))
         return chances
 
-    def _races(self, states: States, runners: Seats) -> States:
+    def _races(self, states: BareStates, runners: Seats) -> BareStates:
         """Return for each state a game for two against each rival in turn order, with the runner in seat 0.
 
         Only the previous seat's attack stones can harm the runner, whose own attacks hit only the next seat.

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ....envs.engine.machine import States
+from ....envs.engine.machine import BareStates
 from ....envs.game import Game
 from ....envs.games.severska_baba.state import DICE, LOKI, PREPARE, STOP, THOR, VALKYRIE
 from ...agent import Floats, Masks, one_hot
@@ -32,16 +32,16 @@ class Outlook:
     def __reduce__(self) -> tuple[Any, ...]:
         return Outlook, (self.game, self.starts)
 
-    def values(self, states: States, from_table: Masks | None = None) -> Floats:
+    def values(self, states: BareStates, from_table: Masks | None = None) -> Floats:
         """A finished game is worth 0. `from_table` marks the starts of turns not to search, by default all."""
         if from_table is None:
             from_table = (states["phase"] == PREPARE) & (states["withheld_next"] == 0)
         return np.where(states["winners"], 0.0, self._values(states, from_table))
 
-    def searched(self, states: States) -> Floats:
+    def searched(self, states: BareStates) -> Floats:
         return self.values(states, np.zeros(len(states), np.bool_))
 
-    def action_values(self, states: States) -> Floats:
+    def action_values(self, states: BareStates) -> Floats:
         """Return (n, actions): the returns to the seats that act, and NaN where an action is illegal."""
         machine = self.game.machine
         values = np.full((len(states), machine.actions), np.nan)
@@ -54,23 +54,23 @@ class Outlook:
         values[secret] = np.where(machine.masks(duelling), self.values(duelling)[:, None], np.nan)
         return np.where((states["seat"] == states["on_turn"])[:, None], values, -values)
 
-    def weights(self, states: States, masks: Masks) -> Masks:
+    def weights(self, states: BareStates, masks: Masks) -> Masks:
         """Return the best policy."""
         chosen, rows = masks.copy(), np.flatnonzero(masks.sum(1) > 1)
         chosen[rows] = best_actions(states.take(rows), self.action_values(states.take(rows)), masks[rows])
         return chosen
 
-    def luck(self, states: States, hands: NDArray[np.int64]) -> Floats:
+    def luck(self, states: BareStates, hands: NDArray[np.int64]) -> Floats:
         after = states.copy()
         self.game.machine.move(after, hands)
         return -self.values(states) + self._after(states, after)
 
-    def _after(self, before: States, after: States) -> Floats:
+    def _after(self, before: BareStates, after: BareStates) -> Floats:
         """Value states for the players who were on turn before."""
         values = self._values(after, (after["turns"] > before["turns"]) & (after["phase"] == PREPARE))
         return np.where(after["on_turn"] == before["on_turn"], values, -values)
 
-    def _values(self, states: States, from_table: Masks) -> Floats:
+    def _values(self, states: BareStates, from_table: Masks) -> Floats:
         values = np.where(states["winners"] >> states["on_turn"] & 1, 1.0, -1.0)
         methods = np.select(
             [states["winners"] > 0, from_table, states["phase"] <= DICE, states["phase"] <= THOR],
@@ -82,35 +82,35 @@ class Outlook:
                 values[rows] = value(states.take(rows))
         return values.clip(-1, 1)
 
-    def _standings(self, states: States) -> tuple[Any, Any, Any]:
+    def _standings(self, states: BareStates) -> tuple[Any, Any, Any]:
         """Return the side and the need of the player on turn, and the rival's need."""
         o, rows, own = self.game.settings, np.arange(len(states)), states["on_turn"]
         needs = o.target - states["scores"][rows, [own, 1 - own]].astype(np.int64)
         return (states["skills"][rows, own] != o.skills[0]) * (len(self.starts) - 1), *needs
 
-    def _by_table(self, states: States) -> Any:
+    def _by_table(self, states: BareStates) -> Any:
         return self.starts.reshape(*self.starts.shape[:3], -1)[*self._standings(states), stones_of(states, "withheld")]
 
-    def _by_search(self, states: States) -> Any:
+    def _by_search(self, states: BareStates) -> Any:
         side, need, rival_need = self._standings(states)
         return self._search.values(states, side * self.starts.shape[2] + rival_need, need)
 
-    def _by_choice(self, states: States) -> Any:
+    def _by_choice(self, states: BareStates) -> Any:
         best = np.fmax.reduce(self.action_values(states), axis=1)
         return np.where(states["seat"] == states["on_turn"], best, -best)
 
-    def _by_odds(self, states: States) -> Any:
+    def _by_odds(self, states: BareStates) -> Any:
         ended, probabilities = duels.endings(self.game, states)
         values = self._after(states.repeat(probabilities.shape[1]), ended)
         return (values.reshape(probabilities.shape) * probabilities).sum(1)
 
 
-def is_secret(states: States) -> Masks:
+def is_secret(states: BareStates) -> Masks:
     secret: Masks = (states["phase"] == LOKI) | (states["phase"] == VALKYRIE)
     return secret
 
 
-def best_actions(states: States, values: Floats, masks: Masks) -> Masks:
+def best_actions(states: BareStates, values: Floats, masks: Masks) -> Masks:
     """Choose the first of the best actions, but take a sure win at once, and play the secret duels uniformly."""
     values = np.where(masks, np.nan_to_num(values, nan=-np.inf), -np.inf)
     best = np.where(values[:, STOP] >= 1, STOP, values.argmax(1))

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ....envs.engine.machine import Machine, States
+from ....envs.engine.machine import BareStates, Machine
 from ....envs.games.severska_baba.runes import (
     ALGIZ,
     EHWAZ,
@@ -53,7 +53,7 @@ _PILE_FIELDS = ("saved", "groups", "table")
 ENDING_KEYS: Keys = (np.arange(_FIRST_DICE)[:, None] * _DICE_UNIT + np.arange(COUNTS)).ravel()
 
 
-def keys_of(states: States, rival_attack: NDArray[Any], groups_last: bool) -> Keys:
+def keys_of(states: BareStates, rival_attack: NDArray[Any], groups_last: bool) -> Keys:
     """Return the keys of states in the phases PREPARE and DICE."""
     f: dict[str, Any] = {name: states[name].astype(np.int64) for name in _FIELDS}
     can_save, deciding = savable(f["table"], f["groups"]), f["dice_to_throw"] == 0
@@ -80,7 +80,7 @@ def keys_of(states: States, rival_attack: NDArray[Any], groups_last: bool) -> Ke
     return keys
 
 
-def keys_after_move(states: States, rival_attack: NDArray[Any], groups_last: bool) -> Keys:
+def keys_after_move(states: BareStates, rival_attack: NDArray[Any], groups_last: bool) -> Keys:
     """Like `keys_of`, but the first turn of a game with no reachable target may have ended."""
     points = np.where(states["winners"], PROPHECY, states["scores"][:, 0])
     endings = np.ravel_multi_index((points, states["phase"] == CHALLENGE), ENDINGS) * _DICE_UNIT + rival_attack
@@ -88,7 +88,7 @@ def keys_after_move(states: States, rival_attack: NDArray[Any], groups_last: boo
     return np.where(has_ended, endings, keys_of(states, rival_attack, groups_last))
 
 
-def states_of(machine: Machine, keys: Keys) -> States:
+def states_of(machine: Machine, keys: Keys) -> BareStates:
     """Return states with these dice, and with no stones."""
     states = machine.start(len(keys))
     digits = np.unravel_index(keys // _DICE_UNIT - _FIRST_DICE, tuple(_FIELDS.values()))

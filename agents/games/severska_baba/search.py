@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ....envs.engine.machine import States
+from ....envs.engine.machine import BareStates
 from ....envs.engine.threads import in_parallel
 from ....envs.game import Game
 from ....envs.jit import Kernel, rule
@@ -49,7 +49,7 @@ class Search:
         self._tables = np.cumsum([0, *np.array([slots, slots, _FEWEST_SLOTS]) + len(self._turn.keys)])
         self._memory, self._lock = np.zeros(self._tables[-1], np.uint64), Lock()
 
-    def values(self, states: States, standings: Numbers, needs: Numbers) -> Values:
+    def values(self, states: BareStates, standings: Numbers, needs: Numbers) -> Values:
         """Value states for two in the phases PREPARE and DICE. `needs` leaves out the points of the turn."""
         rival_attack, lanes = np.divmod(stones_of(states, "withheld_next"), LANES)
         nodes = self._turn.find(keys_of(states, rival_attack, self._game.settings.groups_last))

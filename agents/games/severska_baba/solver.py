@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load_file
 
-from ....envs.engine.machine import States
+from ....envs.engine.machine import BareStates
 from ....envs.game import Game, make_game
 from ....envs.support.progress import Progress
 from ...agent import Floats, Masks, Observations
@@ -121,10 +121,10 @@ class BabaSolution(Solution):
     def weights(self, observations: Observations, masks: Masks) -> Masks:
         return self.outlook.weights(self.game.machine.restore(observations), masks)
 
-    def values(self, states: States) -> Floats:
+    def values(self, states: BareStates) -> Floats:
         return _for_both(states, self.outlook.values(states))
 
-    def luck(self, states: States, hands: NDArray[np.int64]) -> Floats:
+    def luck(self, states: BareStates, hands: NDArray[np.int64]) -> Floats:
         return _for_both(states, self.outlook.luck(states, hands))
 
     def _action_values(self, numbers: NDArray[np.int32]) -> Floats:
@@ -132,5 +132,5 @@ class BabaSolution(Solution):
         return self.outlook.action_values(machine.restore(machine.layout.to_observations(numbers)))
 
 
-def _for_both(states: States, values: Floats) -> Floats:
+def _for_both(states: BareStates, values: Floats) -> Floats:
     return np.where(states["on_turn"][:, None] == np.arange(2), values[:, None], -values[:, None])

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ....envs.engine.machine import States
+from ....envs.engine.machine import BareStates
 from ....envs.games.severska_baba.state import MAX_STONES, MAX_WITHHELD
 
 COUNTS = MAX_STONES + 1
@@ -20,7 +20,7 @@ IMPOSSIBLE = -1  # in place of a lane
 WORST = np.float32(-1e9)  # the value of what is impossible
 
 
-def stones_of(states: States, withheld: str) -> NDArray[np.int64]:
+def stones_of(states: BareStates, withheld: str) -> NDArray[np.int64]:
     """Return flat indexes into STONES. `withheld` names the field for the last axis."""
     rows, own, rival = np.arange(len(states)), states["on_turn"], 1 - states["on_turn"]
     attack, defence = states["attack"], states["defence"]

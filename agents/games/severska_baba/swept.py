@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ....envs.engine.machine import States
+from ....envs.engine.machine import BareStates
 from ....envs.engine.threads import in_parallel
 from ....envs.game import Game
 from .graph import turn_of
@@ -41,7 +41,7 @@ class SweptTurns:
         self._swept = Swept(room, np.full(turns, -1), rethrows, -1, room[0])
         self._questions = np.zeros(turns, np.int64)
 
-    def asked(self, states: States, turns: NDArray[np.int64]) -> Swept:
+    def asked(self, states: BareStates, turns: NDArray[np.int64]) -> Swept:
         """Take note of questions, and do any sweeps that they call for. What it returns holds until the next call."""
         self._questions += np.bincount(turns, minlength=len(self._questions))
         rivals, both = states["attack"][np.arange(len(states)), 1 - states["on_turn"]], states["attack"][:, :2].sum(1)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ....envs.engine.machine import States
+from ....envs.engine.machine import BareStates
 from ....envs.game import Game
 from ....envs.games.severska_baba.state import PREPARE
 from ....envs.support.errors import Refusal
@@ -28,11 +28,11 @@ class _Coding:
         self.needs = Ramps(min(knot, self.target - 1) for knot in _KNOTS)
         self.inputs, self.outputs = 1 + self.needs.size + _BY_STONES.shape[1], self.needs.size + 1
 
-    def is_start(self, states: States) -> Masks:
+    def is_start(self, states: BareStates) -> Masks:
         starting: Masks = (states["phase"] == PREPARE) & (states["withheld_next"] == 0)
         return starting
 
-    def positions(self, starts: States) -> Positions:
+    def positions(self, starts: BareStates) -> Positions:
         seats = starts["on_turn"]
         needs, rival_needs = self.target - 1 - starts["scores"][np.arange(len(starts)), [seats, 1 - seats]]
         return np.column_stack([seats % sides(self.game), needs, stones_of(starts, "withheld"), rival_needs])

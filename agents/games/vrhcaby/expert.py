@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ....envs.engine.machine import States
+from ....envs.engine.machine import BareStates
 from ....envs.game import Game, make_game
 from ....envs.games.vrhcaby.tables import FIGURE_COUNT, FIGURES, PASS, THROWS_A_TURN
 from ....envs.policy import Decisions
@@ -39,10 +39,10 @@ class _Expert(TurnSearch, Expert):
         super().__init__(game, "expert")
         self._model = _fitted(make_game(game, players=1))
 
-    def outlook(self, turns: States, stocks: int) -> Outlook:
+    def outlook(self, turns: BareStates, stocks: int) -> Outlook:
         return estimated_outlook(self._model, turns, self.game.players, stocks)
 
-    def by_seat(self, states: States, own: Floats) -> Floats:
+    def by_seat(self, states: BareStates, own: Floats) -> Floats:
         players = self.game.players
         if players == 1:
             return own[:, None]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ....envs.engine.machine import States
+from ....envs.engine.machine import BareStates
 from ....envs.game import Game, make_game
 from ...agent import Expert, Floats, Masks, Observations
 from ...learned.pretrained import pretrained_agent
@@ -30,8 +30,8 @@ class _LearnedExpert(Expert):
     def action_weights(self, observations: Observations, masks: Masks) -> NDArray[Any]:
         return self._agent.action_weights(observations, masks)
 
-    def values(self, states: States) -> Floats:
+    def values(self, states: BareStates) -> Floats:
         return self._search.values(states)
 
-    def luck(self, states: States, hands: NDArray[np.int64]) -> Floats:
+    def luck(self, states: BareStates, hands: NDArray[np.int64]) -> Floats:
         return self._search.luck(states, hands)

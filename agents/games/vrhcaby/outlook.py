@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ....envs.engine.machine import States
+from ....envs.engine.machine import BareStates
 from ....envs.games.vrhcaby.tables import FIGURE_COUNT, POINTS, THROWS_A_TURN
 from ....envs.jit import Kernel, rule
 from ...agent import Floats
@@ -119,7 +119,7 @@ def _lead(table: NDArray[Any], own: int, scale: float) -> float:
     return float(table[own].total - best)
 
 
-def _value_ends(model: Model, turns: States, table: NDArray[Any], ends: Floats, scales: Floats) -> None:
+def _value_ends(model: Model, turns: BareStates, table: NDArray[Any], ends: Floats, scales: Floats) -> None:
     for turn in range(len(turns)):
         s = turns[turn]
         _seat_everyone(model, s, table)
@@ -139,7 +139,7 @@ def _value_ends(model: Model, turns: States, table: NDArray[Any], ends: Floats, 
                     ends[turn, end, stock] = _lead(table, s.seat, scales[turn, end])
 
 
-def _rate_seats(model: Model, states: States, table: NDArray[Any], ratings: Floats) -> None:
+def _rate_seats(model: Model, states: BareStates, table: NDArray[Any], ratings: Floats) -> None:
     for index in range(len(states)):
         _seat_everyone(model, states[index], table)
         _project(model, states[index], table)
@@ -164,13 +164,13 @@ def traits_of(model: Model, sets: NDArray[np.int64]) -> Floats:
     return players["traits"]
 
 
-def estimated_outlook(model: Model, turns: States, players: int, stocks: int) -> Outlook:
+def estimated_outlook(model: Model, turns: BareStates, players: int, stocks: int) -> Outlook:
     ends, scales = np.empty((len(turns), ENDS, stocks)), np.empty((len(turns), ENDS))
     _VALUE_ENDS(model, turns, np.zeros(players, _PLAYER), ends, scales)
     return Outlook(ends, scales) if players > 1 else Outlook(ends)
 
 
-def ratings_of(model: Model, states: States, players: int) -> Floats:
+def ratings_of(model: Model, states: BareStates, players: int) -> Floats:
     """Return [state, seat]: the logarithm of each seat's chance to win, but for a constant."""
     ratings = np.empty((len(states), players))
     _RATE_SEATS(model, np.ascontiguousarray(states), np.zeros(players, _PLAYER), ratings)

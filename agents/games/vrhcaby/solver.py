@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ....envs.engine.machine import States
+from ....envs.engine.machine import BareStates
 from ....envs.engine.threads import in_parallel
 from ....envs.game import Game
 from ....envs.games.vrhcaby.tables import DICE, FIGURE_COUNT, FIGURES, PASS, POINTS, THROWS_A_TURN
@@ -182,7 +182,7 @@ class _Solution(TurnSearch, Solution):
         self._table = _TurnValues(game, values)
         super().__init__(game, self.own_values(game.machine.start())[0], _error_bound(game, values.dtype))
 
-    def outlook(self, turns: States, stocks: int) -> Outlook:
+    def outlook(self, turns: BareStates, stocks: int) -> Outlook:
         return Outlook(self._table.ends(turns["rounds_left"], turns["open"][:, 0], turns["stocks"][:, 0], stocks))
 
     def _action_values(self, numbers: NDArray[np.int32]) -> Floats:

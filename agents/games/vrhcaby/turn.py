@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....envs.dice import FIRST_HAND, HANDS, WITH_DIE
-from ....envs.engine.machine import States
+from ....envs.engine.machine import BareStates
 from ....envs.engine.threads import in_parallel
 from ....envs.games.vrhcaby.tables import CODE, DICE, FIGURE_COUNT, HAND_OF_CODE, KEPT, POINTS
 from ....envs.jit import kernel, rule
@@ -144,33 +144,33 @@ class TurnSearch(Valuer):
     depth: int  # throws beyond so many are left in the stock
 
     @abstractmethod
-    def outlook(self, turns: States, stocks: int) -> Outlook:
+    def outlook(self, turns: BareStates, stocks: int) -> Outlook:
         """Value the ends of each state's turn for so many stocks, counting up from that of its seat."""
 
-    def own_values(self, states: States) -> Floats:
+    def own_values(self, states: BareStates) -> Floats:
         """Return what each unfinished state is worth to its seat."""
         begun = (states["hand"] > 0) | (states["dice_to_throw"] > 0)
         return self._read(states, np.where(begun, states["hand"], _START).astype(np.int16)[:, None], begun)[:, 0]
 
-    def searched_actions(self, states: States, masks: NDArray[np.bool_]) -> Floats:
+    def searched_actions(self, states: BareStates, masks: NDArray[np.bool_]) -> Floats:
         """Return what each action is worth to the seat to act, and -inf outside the masks."""
         values = self._read(states, _ROW_OF_ACTION[states["hand"]], False)
         values[~masks] = -np.inf
         return values
 
-    def values(self, states: States) -> Floats:
+    def values(self, states: BareStates) -> Floats:
         return np.where(states["winners"][:, None], 0.0, self.by_seat(states, self.own_values(states)))
 
-    def by_seat(self, states: States, own: Floats) -> Floats:
+    def by_seat(self, states: BareStates, own: Floats) -> Floats:
         """Return (n, players) values, given those of each state's seat."""
         return own[:, None]
 
-    def luck(self, states: States, hands: NDArray[np.int64]) -> Floats:
+    def luck(self, states: BareStates, hands: NDArray[np.int64]) -> Floats:
         landed = HAND_OF_CODE[CODE[states["hand"]] + CODE[hands]]
         before, after = self._read(states, np.column_stack([states["hand"], landed]).astype(np.int16), True).T
         return self.by_seat(states, after) - self.by_seat(states, before)
 
-    def _read(self, states: States, wanted: NDArray[np.int16], swept: Any) -> Floats:
+    def _read(self, states: BareStates, wanted: NDArray[np.int16], swept: Any) -> Floats:
         """Return rows of each state's search, before its own stock is swept or after."""
         turns, everyone = states.copy(), np.arange(len(states))
         stocks = states["stocks"][everyone, states["seat"]]
@@ -195,7 +195,7 @@ class TurnSearch(Valuer):
         return out
 
 
-def _distinct(turns: States, players: int, depths: Indexes) -> tuple[Indexes, Indexes]:
+def _distinct(turns: BareStates, players: int, depths: Indexes) -> tuple[Indexes, Indexes]:
     """Number the distinct turns, shallowest first. Return each state's number, and a state for each number."""
     fields = ("open", "stocks", "scores") if players > 1 else ("open", "stocks")
     keys = np.vstack([turns["rounds_left"], turns["seat"], *(turns[name][:, :players].T for name in fields)])

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ....envs.engine.machine import States
+from ....envs.engine.machine import BareStates
 from ....envs.game import Game
 from ....envs.games.vrhcaby.tables import FIGURE_COUNT, PASS, POINTS, THROWS_A_TURN
 from ...agent import Floats, Masks
@@ -50,16 +50,16 @@ class _Coding(ABC):
     def __init__(self, game: Game) -> None:
         self.game = game
 
-    def is_start(self, states: States) -> Masks:
+    def is_start(self, states: BareStates) -> Masks:
         starting: Masks = states["hand"] == 0
         return starting & ~self.saves_up(states)
 
-    def saves_up(self, states: States) -> Masks:
+    def saves_up(self, states: BareStates) -> Masks:
         """Return where passing is known to be best, without a search."""
         return np.zeros(len(states), bool)
 
     @abstractmethod
-    def after_passing(self, turns: States) -> Positions: ...
+    def after_passing(self, turns: BareStates) -> Positions: ...
 
     @abstractmethod
     def ends(self, network: Evaluator, positions: Positions, stocks: int) -> tuple[Floats32, Floats32 | None]:
@@ -71,15 +71,15 @@ class _Solo(_Coding):
 
     inputs, outputs = FIGURE_COUNT + _SIZES.size + _ROUNDS.size, _HOARDS.size + 1
 
-    def saves_up(self, states: States) -> Masks:
+    def saves_up(self, states: BareStates) -> Masks:
         spare: Masks = states["rounds_left"] > np.bitwise_count(states["open"][:, 0])
         return spare & (states["hand"] == 0) & (states["stocks"][:, 0] < _PLENTY)
 
-    def positions(self, starts: States) -> Positions:
+    def positions(self, starts: BareStates) -> Positions:
         columns = starts["open"][:, 0], starts["stocks"][:, 0] - THROWS_A_TURN, starts["rounds_left"]
         return np.column_stack(columns).astype(np.int64)
 
-    def after_passing(self, turns: States) -> Positions:
+    def after_passing(self, turns: BareStates) -> Positions:
         return self.positions(turns) + np.array([0, THROWS_A_TURN, -1])
 
     def encode(self, positions: Positions) -> Floats32:
@@ -110,12 +110,12 @@ class _Duel(_Coding):
 
     inputs, outputs = 2 * (FIGURE_COUNT + _SIZES.size) + _STOCKS.size + _ROUNDS.size + 1, _STOCKS.size + 2
 
-    def positions(self, starts: States) -> Positions:
+    def positions(self, starts: BareStates) -> Positions:
         positions = self._seen_by(starts, 1 - starts["seat"])
         positions[:, 4] -= THROWS_A_TURN
         return positions
 
-    def after_passing(self, turns: States) -> Positions:
+    def after_passing(self, turns: BareStates) -> Positions:
         positions = self._seen_by(turns, turns["seat"])
         positions[:, 2] -= turns["seat"]
         return positions
@@ -143,7 +143,7 @@ class _Duel(_Coding):
     def _scales(self, outputs: Floats32) -> Floats32:
         return _USUAL_SCALE * np.exp(outputs[:, 0].clip(-3, 3))
 
-    def _seen_by(self, states: States, seats: Indexes) -> Positions:
+    def _seen_by(self, states: BareStates, seats: Indexes) -> Positions:
         own, rival = (np.arange(len(states)), seats), (np.arange(len(states)), 1 - seats)
         figures, stocks, scores = states["open"], states["stocks"], states["scores"]
         columns = figures[own], stocks[own], states["rounds_left"], figures[rival], stocks[rival], 1 - seats
@@ -156,7 +156,7 @@ class LearnedSearch(TurnSearch):
     def __init__(self, coding: _Coding, network: Evaluator) -> None:
         self.game, self._coding, self._network = coding.game, coding, network
 
-    def outlook(self, turns: States, stocks: int) -> Outlook:
+    def outlook(self, turns: BareStates, stocks: int) -> Outlook:
         passed = self._coding.after_passing(turns)
         rows, ends = ((passed[:, :1] | 1 << PASSED) >> np.arange(ENDS) & 1).nonzero()
         positions = passed[rows]
@@ -169,10 +169,10 @@ class LearnedSearch(TurnSearch):
         outlook.scales[rows, ends] = scales
         return outlook
 
-    def by_seat(self, states: States, own: Floats) -> Floats:
+    def by_seat(self, states: BareStates, own: Floats) -> Floats:
         return np.where(states["seat"][:, None] == np.arange(self.game.players), 1, -1) * own[:, None]
 
-    def action_values(self, states: States) -> Floats:
+    def action_values(self, states: BareStates) -> Floats:
         masks, thinking = self.game.machine.masks(states), ~self._coding.saves_up(states)
         values = np.full(masks.shape, CLOSED)
         values[:, PASS] = 0

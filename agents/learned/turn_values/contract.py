@@ -11,7 +11,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from ....envs.engine.machine import States
+from ....envs.engine.machine import BareStates
 from ....envs.game import Game
 from ...agent import Floats, Masks, likeliest
 from ..network import Floats32
@@ -26,10 +26,10 @@ class Coding(Protocol):
     inputs: int
     outputs: int
 
-    def is_start(self, states: States) -> Masks:
+    def is_start(self, states: BareStates) -> Masks:
         """Return which states begin a turn whose value is learned."""
 
-    def positions(self, starts: States) -> Positions: ...
+    def positions(self, starts: BareStates) -> Positions: ...
 
     def encode(self, positions: Positions) -> Floats32:
         """Return the network's inputs."""
@@ -39,11 +39,11 @@ class Coding(Protocol):
 
 
 class Search(Protocol):
-    def action_values(self, states: States) -> Floats:
+    def action_values(self, states: BareStates) -> Floats:
         """Return what each legal action is worth to the seat to act. Other entries may hold anything."""
 
 
-def _first_best(states: States, values: Floats, masks: Masks) -> Masks:
+def _first_best(states: BareStates, values: Floats, masks: Masks) -> Masks:
     return likeliest(np.nan_to_num(values, nan=np.finfo(float).min), masks)
 
 
@@ -51,7 +51,7 @@ def _first_best(states: States, values: Floats, masks: Masks) -> Masks:
 class Turns:
     coding: Callable[[Game], Coding]  # refuses options that it does not cover
     search: Callable[[Any, Evaluator], Search]  # (coding, network); made anew whenever the network changes
-    best_actions: Callable[[States, Floats, Masks], Masks] = _first_best  # the agent picks evenly among these
+    best_actions: Callable[[BareStates, Floats, Masks], Masks] = _first_best  # the agent picks evenly among these
 
 
 class Ramps:

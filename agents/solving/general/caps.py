@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....envs.dice import FIRST_THROW, THROWS
-from ....envs.engine.machine import Machine, States
+from ....envs.engine.machine import BareStates, Machine
 from ....envs.game import Game
 from ....envs.jit import kernel
 from ..solution import Unsolvable
@@ -39,7 +39,12 @@ class CapWatch:
         self._nodes = [np.zeros(0, np.uint32)]
 
     def see(
-        self, states: States, keys: NDArray[np.int32], nodes: Nodes, linked: NDArray[np.bool_], fresh: NDArray[np.bool_]
+        self,
+        states: BareStates,
+        keys: NDArray[np.int32],
+        nodes: Nodes,
+        linked: NDArray[np.bool_],
+        fresh: NDArray[np.bool_],
     ) -> None:
         self._visits = with_room(self._visits, int(nodes.max()) + 1)
         rows = _pick((self._bounds, self._arrivals, self._due, self._visits), keys, nodes, linked, fresh)
@@ -70,7 +75,7 @@ class CapWatch:
         return Caps(tuple(names), nodes)
 
 
-def _part_ways(machine: Machine, ones: States, others: States) -> NDArray[np.bool_]:
+def _part_ways(machine: Machine, ones: BareStates, others: BareStates) -> NDArray[np.bool_]:
     """Make the same random moves in both states of each pair. Return the pairs that come to differ."""
     rng, rows, parted = np.random.default_rng(0), np.arange(len(ones)), np.zeros(len(ones), np.bool_)
     for _ in range(_MOVES_SIDE_BY_SIDE):
@@ -90,7 +95,7 @@ def _part_ways(machine: Machine, ones: States, others: States) -> NDArray[np.boo
     return parted
 
 
-def _outcome(machine: Machine, states: States, moves: NDArray[Any]) -> NDArray[Any]:
+def _outcome(machine: Machine, states: BareStates, moves: NDArray[Any]) -> NDArray[Any]:
     """Make the moves, and return all that the graph records of them."""
     seats = states["seat"].copy()
     rewards = machine.move(states, moves)[np.arange(len(states)), seats]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....envs.dice import FIRST_HAND
-from ....envs.engine.machine import Machine, States, Successors
+from ....envs.engine.machine import BareStates, Machine, Successors
 from ....envs.game import Game
 from ....envs.jit import kernel
 from ....envs.support.progress import Progress
@@ -84,12 +84,12 @@ class _Explorer:
         first_choice = np.append(0, (np.diff(first) * graph.chooses).cumsum()).astype(np.uint32)
         return Explored(graph, self._keys, np.concatenate(self._actions), first_choice, caps, int(start["seat"][0]))
 
-    def _batches(self, layer: States) -> Iterator[States]:
+    def _batches(self, layer: BareStates) -> Iterator[BareStates]:
         moves = np.array([min(self._machine.actions, 16), *np.diff(FIRST_HAND)[1:]])[layer["dice_to_throw"]].cumsum()
         ends = np.searchsorted(moves, np.arange(_MOVES_A_BATCH, moves[-1], _MOVES_A_BATCH))
         return (layer[start:stop] for start, stop in pairwise([0, *ends, len(layer)]))
 
-    def _expand(self, states: States) -> States:
+    def _expand(self, states: BareStates) -> BareStates:
         """Add the edges of the next nodes, and return the new states that they lead to."""
         chooses = self._is_free[states["seat"]] & (states["dice_to_throw"] == 0)
         after = self._successors(states, chooses)
@@ -115,7 +115,7 @@ class _Explorer:
         self._watch.see(after.states, keys, targets, linked, fresh)
         return np.compress(fresh, after.states)
 
-    def _successors(self, states: States, chooses: NDArray[np.bool_]) -> Successors:
+    def _successors(self, states: BareStates, chooses: NDArray[np.bool_]) -> Successors:
         """Return the successors, with an agent's actions weighted by their probabilities."""
         machine, asked = self._machine, ~chooses & (states["dice_to_throw"] == 0)
         if not asked.any():
@@ -133,7 +133,7 @@ class _Explorer:
         # A node is worth its memory for many outcomes, but not for the six of one die.
         return _with_die_landed(machine, after, acted & (after.states["dice_to_throw"] == 1))
 
-    def _number(self, states: States, keys: NDArray[np.int32]) -> Nodes:
+    def _number(self, states: BareStates, keys: NDArray[np.int32]) -> Nodes:
         return self._keys.add(keys, states["winners"] == 0, self._tags[states["seat"]])
 
     def _share_of_limits(self, waiting: int, depth: int) -> float:

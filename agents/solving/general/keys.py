@@ -7,7 +7,7 @@ import numpy as np
 from numpy import uint64
 from numpy.typing import NDArray
 
-from ....envs.engine.machine import Machine, States
+from ....envs.engine.machine import BareStates, Machine
 from ....envs.game import Game
 from ....envs.jit import kernel
 from ..solution import Unsolvable
@@ -21,7 +21,7 @@ _BATCH = 2**14
 _MIXER = uint64(0x9E3779B97F4A7C15)
 
 
-def keys_of(machine: Machine, states: States) -> NDArray[np.int32]:
+def keys_of(machine: Machine, states: BareStates) -> NDArray[np.int32]:
     """Return `machine.keys`, with a decision known by its view alone, as it is to an agent."""
     keys = machine.keys(states)
     if machine.rules.unseen:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ....envs.engine.machine import States
+from ....envs.engine.machine import BareStates
 from ....envs.fingerprint import fingerprint
 from ....envs.game import Game
 from ....envs.support.progress import Progress
@@ -92,7 +92,7 @@ class GeneralSolution(Solution):
         super().__init__(game, *tables["result"])
         self._tables = tables
 
-    def values(self, states: States) -> Floats:
+    def values(self, states: BareStates) -> Floats:
         nodes = self._keys.find(keys_of(self.game.machine, states))
         return by_seat(states, self._tables["values"][nodes], self.game.players)
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ....envs.engine.machine import States
+from ....envs.engine.machine import BareStates
 from ....envs.game import Game
 from ...agent import Floats, Masks
 from ..general.keys import KeyTable, with_room
@@ -44,7 +44,7 @@ class Recall:
         self._seeing, self._seen = np.zeros((2, 1, 2), np.uint64)
         self._decisions: list[tuple[NDArray[Any], ...]] = []
 
-    def see(self, states: States, parents: Indexes, sequences: Indexes, reach: Floats) -> Indexes:
+    def see(self, states: BareStates, parents: Indexes, sequences: Indexes, reach: Floats) -> Indexes:
         """Return each state's view."""
         machine = self._game.machine
         seeing = np.column_stack([digests(machine.numbers(states, seat)) for seat in range(2)])
@@ -76,7 +76,7 @@ class Recall:
         """Return each view's numbers and mask, and by seat the sequence that leads to it or -1."""
         return self._numbers, self._masks, self._previous[: self.views.count].T - 1
 
-    def _number(self, states: States) -> Indexes:
+    def _number(self, states: BareStates) -> Indexes:
         machine, known = self._game.machine, self.views.count
         numbers, masks = machine.numbers(states), machine.masks(states)
         views = self.views.add(numbers, np.ones(len(states), np.bool_), np.zeros(len(states), np.int32))
@@ -93,7 +93,7 @@ class Recall:
         for row in np.flatnonzero(previous[views, seats] != sequences + 1)[:1]:
             raise self._forgets("what it saw or did at an earlier decision", views[row], seats[row])
 
-    def _check_declared(self, views: Indexes, states: States) -> None:
+    def _check_declared(self, views: Indexes, states: BareStates) -> None:
         secrets, records = self._game.rules.secrets, states.view(np.recarray)
         assert secrets
         sample = np.unique(views)[:: len(views) // _RECALLS_A_LAYER + 1]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ....envs.engine.machine import States
+from ....envs.engine.machine import BareStates
 from ....envs.game import Game
 from ....envs.support.progress import Progress
 from ...agent import Floats, Masks, Observations
@@ -85,7 +85,7 @@ class TreeSolution(Solution):
     def weights(self, observations: Observations, masks: Masks) -> Floats:
         return self._policy(observations, masks)
 
-    def values(self, states: States) -> Floats:
+    def values(self, states: BareStates) -> Floats:
         return by_seat(states, self._tables["values"][self._positions.find(self.game.machine.keys(states))], 2)
 
     def _action_values(self, numbers: NDArray[np.int32]) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....envs.dice import FIRST_HAND
-from ....envs.engine.machine import States, Successors
+from ....envs.engine.machine import BareStates, Successors
 from ....envs.game import Game
 from ....envs.support.progress import Progress
 from ...agent import Floats, Observations
@@ -75,7 +75,7 @@ def position_values(tree: Tree, policy: Floats) -> Floats:
     return values
 
 
-def _move_count(game: Game, states: States) -> int:
+def _move_count(game: Game, states: BareStates) -> int:
     dice = states["dice_to_throw"]
     counts = np.where(dice, np.diff(FIRST_HAND)[dice], game.machine.masks(states).sum(1))[states["winners"] == 0]
     if not counts.all():
@@ -92,7 +92,7 @@ def _share_of_limits(game: Game, size: int, depth: int, limits: Limits) -> float
     return memory / limits.memory
 
 
-def _merged(after: Successors, states: States, reach: Floats) -> Successors:
+def _merged(after: Successors, states: BareStates, reach: Floats) -> Successors:
     """Count the hands that lead from one history to the same state as one, and drop those of no weight."""
     thrown = np.flatnonzero(states["dice_to_throw"][after.parents])
     fields = after.states.take(thrown).view(np.uint8).reshape(len(thrown), states.itemsize)

@@ -9,7 +9,7 @@ from ....agents.agent import Floats
 from ....agents.learned.lookahead import Keys, Lookahead, Rows
 from ....agents.learned.network import Arrays
 from ....envs.dice import FIRST_HAND, PROBABILITY
-from ....envs.engine.machine import States
+from ....envs.engine.machine import BareStates
 from ....envs.jit import kernel
 from ..learner import linear
 from .settings import LookaheadSettings
@@ -29,7 +29,7 @@ class Games:
     def __init__(self, lookahead: Lookahead, settings: LookaheadSettings, max_steps: int) -> None:
         self._lookahead, self._settings, self._max_steps = lookahead, settings, max_steps
         self._machine = lookahead.game.machine
-        self.states: States = self._machine.start(settings.envs)
+        self.states: BareStates = self._machine.start(settings.envs)
         self._ages = np.zeros(settings.envs, np.int64)
         # A whim lasts a whole game, and so finds plans that take many like actions in a row, such as saving up throws.
         self._whims = np.zeros((settings.envs, self._machine.actions))

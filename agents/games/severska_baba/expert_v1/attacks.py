@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .....envs.engine.machine import States
+from .....envs.engine.machine import BareStates
 from .....envs.game import Game
 from .....envs.games.severska_baba.state import MAX_STONES, MAX_WITHHELD
 from ....agent import Floats
@@ -14,7 +14,7 @@ _DICE, _SHIELDS = np.array(
 ).T
 
 
-def best_gains(weights: Weights, game: Game, states: States, rival_shares: Floats) -> Floats:
+def best_gains(weights: Weights, game: Game, states: BareStates, rival_shares: Floats) -> Floats:
     """Return the log-odds that the best plan adds, given the next seat's share of all the rivals' chances."""
     rows, rival = np.arange(len(states)), (states["on_turn"] + 1) % game.players
     attack, defence = states["attack"][rows, states["on_turn"], None], states["defence"][rows, rival, None]

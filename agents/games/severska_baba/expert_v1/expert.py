@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .....envs.engine.machine import States, Successors
+from .....envs.engine.machine import BareStates, Successors
 from .....envs.game import Game
 from .....envs.games.severska_baba.runes import EHWAZ
 from .....envs.games.severska_baba.state import (
@@ -57,14 +57,14 @@ class TurnExpert(Expert):
             chosen[part] = one_hot(actions, masks)
         return chosen
 
-    def values(self, states: States) -> Floats:
+    def values(self, states: BareStates) -> Floats:
         players, chances = self.game.players, np.empty((len(states), self.game.players))
         for start in range(0, len(states), _ROWS_AT_ONCE):
             part = self._shortened(states[start : start + _ROWS_AT_ONCE])
             chances[start : start + len(part)] = self._chances(part, part["winners"] > 0)
         return np.where(states["winners"][:, None], 0.0, (players * chances - 1) / (players - 1))
 
-    def luck(self, states: States, hands: NDArray[np.int64]) -> Floats:
+    def luck(self, states: BareStates, hands: NDArray[np.int64]) -> Floats:
         players, short, in_turn = self.game.players, self._shortened(states), states["phase"] == DICE
         luck = np.empty((len(states), players))
         if in_turn.any():
@@ -78,19 +78,19 @@ class TurnExpert(Expert):
         # What a throw is worth falls with the square root of the distance left, which `_shortened` has cut.
         return luck * np.sqrt(self._shortening(states)) * players / (players - 1)
 
-    def _shortening(self, states: States) -> Floats:
+    def _shortening(self, states: BareStates) -> Floats:
         needs = self.game.settings.target - states["scores"][np.arange(len(states)), states["on_turn"], None]
         factors: Floats = MAX_NEED / np.maximum(needs, MAX_NEED)
         return factors
 
-    def _shortened(self, states: States) -> States:
+    def _shortened(self, states: BareStates) -> BareStates:
         """Return copies in which a long race is scaled down to one that the search covers."""
         target, short = self.game.settings.target, states.copy()
         needs = np.rint((target - states["scores"]) * self._shortening(states))
         short["scores"] = target - np.clip(needs, 1, MAX_NEED)
         return short
 
-    def _choose(self, states: States) -> tuple[NDArray[np.int64], Floats]:
+    def _choose(self, states: BareStates) -> tuple[NDArray[np.int64], Floats]:
         """Return the best action in each state, and the chances after it."""
         after, chances = self._follow(states)
         shape = len(states), self.game.machine.actions
@@ -100,11 +100,11 @@ class TurnExpert(Expert):
         actions = (own >= own.max(1, keepdims=True) - _TIE).argmax(1)
         return actions, chances[children[np.arange(len(states)), actions]]
 
-    def _follow(self, states: States) -> tuple[Successors, Floats]:
+    def _follow(self, states: BareStates) -> tuple[Successors, Floats]:
         after = self.game.machine.successors(states)
         return after, self._chances(after.states, after.states["turns"] > states["turns"][after.parents])
 
-    def _chances(self, states: States, turn_is_over: NDArray[np.bool_]) -> Floats:
+    def _chances(self, states: BareStates, turn_is_over: NDArray[np.bool_]) -> Floats:
         chances = np.empty((len(states), self.game.players))
         methods = np.where(turn_is_over, _STANDINGS, _METHODS[states["phase"]])
         for method, value in enumerate((self._by_standings, self._by_search, self._by_choice, self._by_odds)):
@@ -112,26 +112,26 @@ class TurnExpert(Expert):
                 chances[rows] = value(states.take(rows))
         return chances
 
-    def _by_standings(self, states: States) -> Floats:
+    def _by_standings(self, states: BareStates) -> Floats:
         winners = states["winners"][:, None]
         return np.where(winners, winners >> np.arange(self.game.players) & 1, as_chances(self._strengths(states)))
 
-    def _by_search(self, states: States) -> Floats:
+    def _by_search(self, states: BareStates) -> Floats:
         edges, passed_on = self._edges(states)
         own = np.minimum(self._search.chances(states, edges), _ALMOST_SURE)
         chances: Floats = own[:, None] * passed_on - np.minimum(passed_on, 0)  # the rivals share 1 - own
         return chances
 
-    def _by_choice(self, states: States) -> Floats:
+    def _by_choice(self, states: BareStates) -> Floats:
         return self._choose(states)[1]
 
-    def _by_odds(self, states: States) -> Floats:
+    def _by_odds(self, states: BareStates) -> Floats:
         ended, probabilities = endings(self.game, states)
         by_ending = self._by_standings(ended).reshape(*probabilities.shape, -1)
         chances: Floats = (by_ending * probabilities[..., None]).sum(1)
         return chances
 
-    def _strengths(self, states: States) -> Floats:
+    def _strengths(self, states: BareStates) -> Floats:
         """Like `strengths`, but count a duel that is laid as the points that it gains on average."""
         total, saved = strengths(self._fitted, self.game, states), states["saved"]
         rows = np.flatnonzero((effects(saved, EHWAZ) > 0) | (states["phase"] == CHALLENGE))  # type: ignore[arg-type]
@@ -142,7 +142,7 @@ class TurnExpert(Expert):
         total[rows, laid["on_turn"]] += np.interp(left - margins, np.arange(len(waiting)), waiting) - waiting[left]
         return total
 
-    def _edges(self, states: States) -> tuple[Floats, Floats]:
+    def _edges(self, states: BareStates) -> tuple[Floats, Floats]:
         """Return the edge of the player on turn, and how each seat's chance moves as that player's grows by 1."""
         total, on_turn = self._strengths(states), (np.arange(len(states)), states["on_turn"])
         odds = np.exp(total)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .....envs.engine.machine import Machine, States
+from .....envs.engine.machine import BareStates, Machine
 from .....envs.engine.streams import split
 from .....envs.game import Game, make_game
 from .....envs.games.severska_baba.runes import size
@@ -31,7 +31,7 @@ class Graph(NamedTuple):
     keys: NDArray[np.uint64]  # ascending
     nodes: NDArray[np.int64]  # by key
 
-    def find(self, states: States) -> NDArray[np.int64]:
+    def find(self, states: BareStates) -> NDArray[np.int64]:
         keys = _keys(states)
         places = np.searchsorted(self.keys, keys)
         if (self.keys.take(places, mode="clip") != keys).any():
@@ -64,7 +64,7 @@ def _explore(game: Game) -> Graph:
     return _arrange(np.concatenate(found), *map(np.concatenate, zip(*steps, strict=True)))
 
 
-def _step(machine: Machine, frontier: States) -> tuple[States, NDArray[np.int64], Floats]:
+def _step(machine: Machine, frontier: BareStates) -> tuple[BareStates, NDArray[np.int64], Floats]:
     """Return the child of each edge, with changes allowed, and after them what interrupts would lead to."""
     frontier["attack"], frontier["defence"] = 0, 0
     frontier["attack"][:, machine.players - 1] = 1
@@ -85,7 +85,7 @@ def _step(machine: Machine, frontier: States) -> tuple[States, NDArray[np.int64]
     return reached, parents, probabilities
 
 
-def _arrange(states: States, parents: NDArray[Any], children: NDArray[Any], probabilities: Floats) -> Graph:
+def _arrange(states: BareStates, parents: NDArray[Any], children: NDArray[Any], probabilities: Floats) -> Graph:
     saved: Any = states["saved"].astype(np.int64)
     layer = np.where(states["phase"] == DICE, 1 + MAX_DICE - size(saved), 0)
     # A change uses up a NAUTHIZ, so in this order most values are ready when they are needed.
@@ -108,7 +108,7 @@ def _arrange(states: States, parents: NDArray[Any], children: NDArray[Any], prob
     )
 
 
-def _keys(states: States) -> NDArray[np.uint64]:
+def _keys(states: BareStates) -> NDArray[np.uint64]:
     """Hash all that matters to the dice into 64 bits."""
     piles = states["table"].astype(np.int64) << 24 | states["saved"]
     rest: Any = states["groups"].astype(np.int64) << 7 | states["turn_points"]

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from .....envs.dice import FIRST_HAND
-from .....envs.engine.machine import States
+from .....envs.engine.machine import BareStates
 from .....envs.game import Game
 from .....envs.games.severska_baba.runes import ALGIZ, KAUNAZ, THURISAZ
 from .....envs.games.severska_baba.state import MAX_STONES
@@ -49,13 +49,13 @@ class Search:
         self._is_solved = np.zeros(needs, np.bool_)
         self._solving = threading.Lock()
 
-    def chances(self, states: States, edges: Floats) -> Floats:
+    def chances(self, states: BareStates, edges: Floats) -> Floats:
         needs, nodes, lanes, blends = self._places(states, edges)
         firsts = np.ravel_multi_index((needs, nodes, lanes), self._table.shape)
         chances: Floats = np.einsum("nl,nl->n", self._table.take(firsts[:, None] + _NEAREST), blends)
         return chances
 
-    def luck(self, states: States, edges: Floats, hands: NDArray[np.int64]) -> Floats:
+    def luck(self, states: BareStates, edges: Floats, hands: NDArray[np.int64]) -> Floats:
         """Return how much these hands add to the chance, against the average hand."""
         graph, luck = self._graph, np.empty(len(states))
         landed = hands - FIRST_HAND[states["dice_to_throw"]]
@@ -63,7 +63,7 @@ class Search:
         _luck(self._table, graph.first_edges, graph.children, graph.probabilities, *places, landed, luck)
         return luck
 
-    def _places(self, states: States, edges: Floats) -> _Places:
+    def _places(self, states: BareStates, edges: Floats) -> _Places:
         needs = self._game.settings.target - states["scores"][np.arange(len(states)), states["on_turn"]].astype(int)
         nodes = self._graph.find(states)
         for need in np.unique(needs[~self._is_solved[needs]]):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import yaml
 
-from .....envs.engine.machine import States
+from .....envs.engine.machine import BareStates
 from .....envs.game import Game
 from .....envs.games.severska_baba.state import PREPARE
 from ....agent import Floats
@@ -34,7 +34,7 @@ def shipped_weights() -> Weights:
     return Weights(**{name: np.array(numbers) for name, numbers in fitted.items()})
 
 
-def strengths(weights: Weights, game: Game, states: States) -> Floats:
+def strengths(weights: Weights, game: Game, states: BareStates) -> Floats:
     """Return (n, players). A turn that has begun is taken to end now, with nothing more banked."""
     players, begun = game.players, states["phase"] != PREPARE
     turns_to_wait = (np.arange(players) - (states["on_turn"] + begun)[:, None]) % players
