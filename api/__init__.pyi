@@ -3,6 +3,7 @@
 from ._environments import (
     aec_env as aec_env,
     make_batch as make_batch,
+    open_spiel_game as open_spiel_game,
     parallel_env as parallel_env,
     sb3_env as sb3_env,
 )
@@ -14,6 +15,7 @@ from .agents.mixture import mixture as mixture
 from .agents.saving import save_agent as save_agent
 from .agents.solving.solution import Solution as Solution
 from .agents.solving.solve import solve as solve
+from .agents.states import States as States
 from .envs.adapters.dict_mask import DictMask as DictMask
 from .envs.catalog import list_games as list_games
 from .envs.contract import (
@@ -58,4 +60,3 @@ from .training.run import Run as Run
 from .training.train import train as train
 
 __version__: str
-from ._environments import open_spiel_game as open_spiel_game

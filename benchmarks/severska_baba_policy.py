@@ -66,7 +66,7 @@ def draw_attacks(axes: Axes) -> None:
     states["attack"][:, 0], states["defence"][:, 1] = attack + 1, defence
     states["scores"][:, 0], states["scores"][:, 1] = 8, rival
     best, spent = np.full(len(states), -np.inf), np.zeros(len(states), int)
-    for dice, shields in [(dice, shields) for dice in range(4) for shields in range(4 - dice)]:
+    for dice, shields in [pair for pair in np.ndindex(4, 4) if sum(pair) < 4]:
         able = np.flatnonzero((dice + shields <= attack + 1) & (shields <= defence))
         after = states.take(able)
         for action in ["attack:die"] * dice + ["attack:shield"] * shields + ["stop"]:

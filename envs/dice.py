@@ -60,14 +60,16 @@ def join(hand: int, other: int) -> int:
 _WITH_DIE: list[list[int]] = WITH_DIE.tolist()
 
 
+def checked_generator(rng: np.random.Generator) -> np.random.Generator:
+    if not hasattr(rng, "integers"):
+        raise Refusal(f"Dice are thrown with a numpy Generator, such as np.random.default_rng(0), not {quote(rng)}.")
+    return rng
+
+
 def random_hand(rng: np.random.Generator, dice: int) -> int:
     """Return the hand of `rng.integers(1, 7, dice)`, which takes ten times as long, by the same method: Lemire's."""
     if type(rng) is not np.random.Generator:
-        if not hasattr(rng, "integers"):
-            raise Refusal(
-                f"Dice are thrown with a numpy Generator, such as np.random.default_rng(0), not {quote(rng)}."
-            )
-        return hand_of(rng.integers(1, 7, dice).tolist())
+        return hand_of(checked_generator(rng).integers(1, 7, dice).tolist())
     source, hand = rng.bit_generator.ctypes, 0
     while dice:
         scaled = 6 * source.next_uint32(source.state)

@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import cache
 from types import FunctionType
 from typing import Any, Generic, ParamSpec, TypeVar
+from weakref import WeakSet
 
 import numba
 import numpy as np
@@ -18,6 +19,7 @@ from numba.core.errors import TypingError
 from numba.extending import register_jitable
 
 from .fingerprint import UNREPEATABLE, fingerprint
+from .interpreter import INTERPRETING, interpreted
 from .support.errors import Refusal
 from .support.progress import logger
 
@@ -27,6 +29,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 _COMPILING = threading.RLock()
 _announced: set[str] = set()
+_rules: WeakSet[Callable[..., Any]] = WeakSet()
 
 
 def rule(function: F) -> F:
@@ -41,6 +44,7 @@ class _Registration:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = register_jitable(forceinline=True, error_model="numpy")(function)
+        _rules.add(function)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Registration, (self._function,)
@@ -76,6 +80,8 @@ class Kernel(Generic[P, R]):
         return self._by_kinds[kinds]
 
     def _compile(self, signature: tuple[Any, ...]) -> Any:
+        if INTERPRETING:
+            return interpreted(self._function, self._label, _rules)
         tag = fingerprint(self._function, str(signature), str(self._flags), _target())
         function = clone(self._function, self._function.__globals__, tag)
         try:

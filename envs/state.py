@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from .dice import FIRST_HAND, HANDS, PROBABILITY, hand_of, random_hand
 from .engine.layout import DICE_WORD, LIST_ACTIONS, SCORES_WORD, SEAT_WORD, WINNERS_WORD
@@ -28,9 +28,11 @@ _HAND_BY_ID = {id(faces): hand for hand, faces in enumerate(HANDS)}  # these ver
 class State:
     """Either dice must land, or a seat must act, or the game is over. Made by `Game.new_state`."""
 
-    def __init__(self, game: Any, records: BareStates) -> None:
+    def __init__(self, game: Any, records: BareStates | np.void, rewards: ArrayLike | None = None) -> None:
         self.game = game  # a Game, which is built on this class
         self._memory: array[int] = game.machine.new_memory(records.tobytes())
+        if rewards is not None:
+            self._rewards()[:] = rewards
 
     @property
     def records(self) -> BareStates:
@@ -152,8 +154,7 @@ class State:
         return {"game": self.game, "records": self.records.copy(), "_rewards": self._rewards().copy()}
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
-        State.__init__(self, stored["game"], stored["records"])
-        self._rewards()[:] = stored["_rewards"]
+        State.__init__(self, stored["game"], stored["records"], stored["_rewards"])
 
     def scene(self, seat: int | None = None) -> Scene:
         """Describe the position as a seat sees it, by default as an onlooker does."""

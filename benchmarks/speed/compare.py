@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -23,20 +24,39 @@ PEERS = {
     "envpool_blackjack": "EnvPool Blackjack",
     "open_spiel_states": "OpenSpiel Pig, states",
     "open_spiel_environment": "OpenSpiel Pig, `rl_environment`",
+    "open_spiel_walk": "OpenSpiel Pig, `clone`",
+    "open_spiel_successors": "OpenSpiel Pig, `child`",
+    "open_spiel_playouts": "OpenSpiel Pig, playouts",
     "shimmy_liars_dice": "OpenSpiel Liar's Dice, Shimmy",
     "open_spiel_solve": "OpenSpiel `value_iteration`",
 }
+OPPONENTS = [  # with the least share of the rate against the heuristic
+    *((game, "optimal", 0.5) for game in ("jednicka", "machacek", "jednadvacet", "mezi_kozy")),
+    ("jednicka", "pretrained", 0.1),
+    ("machacek", "pretrained", 0.2),
+    # These search a turn for each move.
+    *((game, agent, None) for game in ("deset_tisic", "severska_baba") for agent in ("optimal", "pretrained")),
+    ("vrhcaby", "expert", None),
+]
 ROWS = [
     Row("batch jednicka", "open_spiel_states", 50),
     Row("batch jednicka", "envpool_blackjack", None),
-    *(Row(f"batch {game}", "pgx_tic_tac_toe", 5 if game == "jednicka" else 1.2) for game in kostky.list_games()),
+    *(Row(f"batch {game}", "pgx_tic_tac_toe", 10 if game == "jednicka" else 3) for game in kostky.list_games()),
     Row("vector jednicka", "pgx_tic_tac_toe", 2),
     *(Row(f"single {game}", "open_spiel_environment", 7) for game in kostky.list_games()),
     Row("aec machacek", "shimmy_liars_dice", 15),
     Row("aec severska_baba", "shimmy_liars_dice", 15),
     Row("matches jednicka", "open_spiel_states", 150),
+    Row("walk", "open_spiel_walk", 0.7),
+    Row("successors", "open_spiel_successors", 20),
+    Row("playouts", "open_spiel_playouts", 20),
     Row("solve", "open_spiel_solve", 100),
     Row("training real", "training free", 0.8),
+    *(
+        Row(f"{environment} {game} {opponent}", f"{environment} {game}", target)
+        for game, opponent, target in OPPONENTS
+        for environment in ("single", "vector")
+    ),
 ]
 
 
@@ -74,7 +94,7 @@ def _rate(values: list[float]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("peers", help="the Python of an environment with requirements.txt installed")
-    parser.add_argument("--only", default="", help="only rows that contain this, such as 'batch'")
+    parser.add_argument("--only", default="", help="only rows that match this pattern, such as 'batch'")
     parser.add_argument("--pairs", type=int, default=5)
     parser.add_argument("--seconds", type=float, default=0.4, help="of each timing")
     parser.add_argument("--clock", choices=["wall", "cpu"], default="wall", help="cpu is steadier on a busy machine")
@@ -83,7 +103,7 @@ def main() -> None:
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # the workers inherit it
     ours, peers = Worker(sys.executable, "ours.py"), Worker(arguments.peers, "peers.py")
     print("| ours | rate | beside | rate | ratio (range) | target |\n|---|--:|---|--:|--:|--:|")
-    for row in (row for row in ROWS if arguments.only in row.ours):
+    for row in (row for row in ROWS if re.search(arguments.only, row.ours)):
         own, other = [], []
         for _ in range(arguments.pairs):
             own.append(ours.measure(row.ours, arguments.seconds, arguments.clock))

@@ -1,5 +1,7 @@
 """Our workloads. Play is uniformly random among the legal actions, and its cost is included."""
 
+import random
+import time
 from itertools import count
 from typing import Any
 
@@ -9,6 +11,8 @@ from timing import BATCH, Workload, aec_episodes, any_legal, serve
 
 import kostky
 from kostky.envs.catalog import environment_id
+
+SETTLING_SECONDS = 5
 
 
 def batch(game: str, size: str = str(BATCH)) -> Workload:
@@ -22,21 +26,21 @@ def batch(game: str, size: str = str(BATCH)) -> Workload:
     return step
 
 
-def vector(game: str) -> Workload:
+def vector(game: str, opponent: str = "heuristic") -> Workload:
     """Only the caller's decisions count: neither the opponent's, nor the calls that reset."""
-    env: Any = gymnasium.make_vec(environment_id(game), BATCH, opponent="heuristic")
+    env: Any = gymnasium.make_vec(environment_id(game), BATCH, opponent=opponent)
     env.reset(seed=0)
 
     def step() -> int:
         _, _, terminated, truncated, _ = env.step(env.sample_actions())
         return BATCH - int(np.count_nonzero(terminated | truncated))
 
-    return step
+    return step if opponent == "heuristic" else _settled(step)
 
 
-def single(game: str) -> Workload:
-    """As `gymnasium.make` returns it, against the heuristic. Only the caller's decisions count."""
-    env = gymnasium.make(environment_id(game))
+def single(game: str, opponent: str = "heuristic") -> Workload:
+    """As `gymnasium.make` returns it. Only the caller's decisions count."""
+    env = gymnasium.make(environment_id(game), opponent=opponent)
     env.reset(seed=0)
 
     def episode() -> int:
@@ -46,7 +50,50 @@ def single(game: str) -> Workload:
             decisions, over = decisions + 1, terminated or truncated
         return decisions
 
+    return episode if opponent == "heuristic" else _settled(episode)
+
+
+def _settled(workload: Workload) -> Workload:
+    """Play for some seconds first, as any training does: an opponent's answers are kept once it has given them."""
+    until = time.process_time() + SETTLING_SECONDS
+    while time.process_time() < until:
+        workload()
+    return workload
+
+
+def walk() -> Workload:
+    """Jednička on `State`, with a copy at each move. Throws count as moves."""
+    game, rng = kostky.make_game("jednicka"), np.random.default_rng(0)
+
+    def episode() -> int:
+        state, moves = game.new_state(), 0
+        while not state.is_over:
+            state, moves = state.copy(), moves + 1
+            if state.dice_to_throw:
+                state.throw(rng)
+            else:
+                state.apply(random.choice(state.legal_actions()))
+        return moves
+
     return episode
+
+
+def successors() -> Workload:
+    """Of the positions of random games of Jednička, with and without a die due."""
+    game, rng, found = kostky.make_game("jednicka"), np.random.default_rng(0), []
+    state = game.new_state()
+    while len(found) < BATCH:
+        found.append(state.copy())
+        state.throw(rng) if state.dice_to_throw else state.apply(random.choice(state.legal_actions()))
+        state = game.new_state() if state.is_over else state
+    states = kostky.States(found)
+    return lambda: len(states.successors().states)
+
+
+def playouts() -> Workload:
+    """Whole random games of Jednička count."""
+    states, seeds = kostky.States([kostky.make_game("jednicka").new_state()] * BATCH), count()
+    return lambda: len(states.playouts("random", seed=next(seeds)))
 
 
 def aec(game: str) -> Workload:
@@ -93,7 +140,7 @@ def training(environment: str) -> Workload:
     """The learner of `kostky train jednicka`, on the real environment or on one that replays a single step."""
     import torch
 
-    from kostky.training.learners.learner import make_learner
+    from kostky.training.algorithms import make_learner
     from kostky.training.train import plan_run
 
     torch.set_num_threads(1)

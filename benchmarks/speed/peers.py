@@ -69,6 +69,48 @@ def open_spiel_states() -> Workload:
     return episode
 
 
+def open_spiel_walk() -> Workload:
+    import pyspiel
+
+    pig = pyspiel.load_game("pig")
+
+    def episode() -> int:
+        state, moves = pig.new_initial_state(), 0
+        while not state.is_terminal():
+            state, moves = state.clone(), moves + 1
+            state.apply_action(random.choice(state.legal_actions()))
+        return moves
+
+    return episode
+
+
+def open_spiel_successors() -> Workload:
+    import pyspiel
+
+    pig, states = pyspiel.load_game("pig"), []
+    state = pig.new_initial_state()
+    while len(states) < BATCH:
+        states.append(state)
+        state = state.child(random.choice(state.legal_actions()))
+        state = pig.new_initial_state() if state.is_terminal() else state
+    return lambda: len([state.child(action) for state in states for action in state.legal_actions()])
+
+
+def open_spiel_playouts() -> Workload:
+    import pyspiel
+
+    start = pyspiel.load_game("pig").new_initial_state()
+
+    def playout() -> int:
+        state = start.clone()
+        while not state.is_terminal():
+            state.apply_action(random.choice(state.legal_actions()))
+        state.returns()
+        return 1
+
+    return playout
+
+
 def open_spiel_environment() -> Workload:
     from open_spiel.python.rl_environment import Environment, ObservationType
 

@@ -12,7 +12,7 @@ from ..engine.terms import Terms
 from ..support.errors import Refusal, quote
 from ..support.seeds import seed_number
 from . import shared
-from .starting import Starts, fresh_seed, is_fixed
+from .starting import Starts, fresh_seed, is_setting
 
 
 class NotInVector(Refusal, AttributeError):
@@ -87,7 +87,7 @@ class SeatedSlots(Slots):
         by_row = {row % self.size: value for row, value in zip(rows, values, strict=True)}
         if name == "np_random":
             self.use_seeds(by_row, at_once=True)
-        elif name in self._members() or is_fixed(self.game, name):
+        elif name in self._members() or is_setting(self.game, name):
             raise NotInVector(f"Cannot set {name!r}: the games of a native vector share settings, fixed at its start.")
         else:
             self._notes.setdefault(name, {}).update(by_row)

@@ -97,7 +97,7 @@ class Starts(NamedTuple):
     states: BareStates
 
 
-def is_fixed(game: Game, name: object) -> bool:
+def is_setting(game: Game, name: object) -> bool:
     """Say whether this names an option of the game, or a setting of its environments."""
     return name in game.rules.options.model_fields or name in _SETTINGS
 
@@ -108,7 +108,7 @@ def start_of(game: Game, options: Any) -> Any:
         if options is not None:
             _warn(f"reset ignores options={quote(options)}. It takes a dict, such as {{'state': state}}.")
         return None
-    if fixed := [name for name in options if is_fixed(game, name)]:
+    if fixed := [name for name in options if is_setting(game, name)]:
         _warn(f"reset ignores {', '.join(fixed)}: options and settings are fixed when an environment is made.")
     if "seed" in options:
         _warn("reset ignores the seed among its options. Give it as an argument of its own.")

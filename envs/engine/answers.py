@@ -58,7 +58,7 @@ class Answers:
     def _ask_ahead(self, agent: Any) -> None:
         machine, views, deadline = self._machine, self._all_choices(), time.thread_time() + _SECONDS_AHEAD
         for first in range(0, len(views.numbers), _VIEWS_AT_ONCE):
-            numbers, words = (array[first : first + _VIEWS_AT_ONCE] for array in views)
+            numbers, words = views.numbers[first:][:_VIEWS_AT_ONCE], views.mask_words[first:][:_VIEWS_AT_ONCE]
             masks = np.ascontiguousarray(words.view(np.bool_)[:, : machine.actions])
             probabilities = agent.probabilities(machine.layout.to_observations(numbers), masks)
             self._keep(Views(numbers, words), probabilities, np.zeros(len(masks), np.uint64))
@@ -92,7 +92,9 @@ def _factors(machine: Machine) -> NDArray[np.uint64]:
     sizes = (machine.layout.high - machine.layout.low + 1).tolist()
     if math.prod(sizes) > _PLACES:
         return factors
-    return factors << np.uint64(PLACE_BITS) | np.cumprod([1, *sizes[:-1]], dtype=np.uint64)
+    factors <<= np.uint64(PLACE_BITS)
+    factors |= np.cumprod([1, *sizes[:-1]], dtype=np.uint64)
+    return factors
 
 
 def is_fixed(policy: object) -> bool:

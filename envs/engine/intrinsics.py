@@ -13,6 +13,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic as _intrinsic
 
+from ..interpreter import copied, in_python, read_as
+
 _VECTOR_BYTES = 32
 _FEWEST_LANES = 8  # reading a vector from numbers just written one by one stalls, which a short row cannot repay
 _CACHE_LINE = 64
@@ -63,6 +65,15 @@ def _call(builder: Any, name: str, *arguments: Any) -> None:
     builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 
 
+def _copy_row(out: Any, row: int, width: int, source: Any) -> None:
+    out.reshape(-1)[int(row) * width :][:width] = source[:width]
+
+
+def _scale_row(out: Any, row: int, width: int, numbers: Any, units: Any) -> None:
+    _copy_row(out, row, width, numbers[:width].astype(units.dtype) / units[:width])
+
+
+@in_python(_copy_row)
 @intrinsic
 def copy_row(_: Any, out: Any, row: Any, width: Any, source: Any) -> Any:
     """`out[row] = source[:width]`, for a contiguous `out` of that width and items of equal size."""
@@ -70,6 +81,7 @@ def copy_row(_: Any, out: Any, row: Any, width: Any, source: Any) -> Any:
     return types.void(out, row, width, source), lambda *call: _emit_copy(*call, convert=lambda _, items: items)
 
 
+@in_python(_scale_row)
 @intrinsic
 def scale_row(_: Any, out: Any, row: Any, width: Any, numbers: Any, units: Any) -> Any:
     """`out[row] = (numbers / units)[:width]`, from int32 to float32."""
@@ -81,6 +93,7 @@ def scale_row(_: Any, out: Any, row: Any, width: Any, numbers: Any, units: Any) 
     return types.void(out, row, width, numbers, units), lambda *call: _emit_copy(*call, convert=divide)
 
 
+@in_python(copied)
 @intrinsic
 def on_stack(_: Any, record: Any) -> Any:
     """Copy a record to the stack, where the compiler can see that nothing else writes to it."""
@@ -94,6 +107,7 @@ def on_stack(_: Any, record: Any) -> Any:
     return record(record), emit
 
 
+@in_python(lambda buffer, like: read_as(like, buffer))
 @intrinsic
 def record_in(_: Any, buffer: Any, like: Any) -> Any:
     """Read the start of a Python buffer as a record like another. A buffer is copied much faster than an array."""
@@ -104,6 +118,7 @@ def record_in(_: Any, buffer: Any, like: Any) -> Any:
     return like(buffer, like), emit
 
 
+@in_python(lambda record, records_on: None)
 @intrinsic
 def prefetch(_: Any, record: Any, records_on: Any) -> Any:
     """Start loading the record that lies so many further on in an array. Past the array's end this does nothing."""
@@ -118,6 +133,7 @@ def prefetch(_: Any, record: Any, records_on: Any) -> Any:
     return types.void(record, types.intp), emit
 
 
+@in_python(lambda word: int(word).bit_count())
 @intrinsic
 def count_bits(_: Any, word: Any) -> Any:
     return types.int64(types.uint64), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])

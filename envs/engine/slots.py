@@ -10,6 +10,7 @@ from ..jit import Kernel
 from ..limits import MAX_BATCH
 from ..state import State
 from ..support.errors import NotStarted, Refusal, whole_number
+from ..support.host import require_memory
 from ..support.progress import reporting
 from .layout import OUTSIDE, RESTART, THROW_DICE, TRUNCATED, WAITING
 from .machine import BareStates
@@ -44,9 +45,13 @@ class Slots:
         self.terms = terms
         self.game = terms.game
         self.size = whole_number("The number of games in a batch", size, 1, MAX_BATCH)
+        machine = self.game.machine
+        views = 2 + (terms.callers if terms.callers > 1 else 0)  # of two steps, and each seat's last
+        need = self.size * (machine.dtypes.slot.itemsize + views * 4 * machine.features + 2 * machine.actions)
+        require_memory(need, f"A batch of {self.size:,} games of {self.game!r}", "Choose a smaller size or num_envs.")
         self.rows = np.arange(self.size)
         self.started = False
-        self._attach(np.zeros((self.size, self.game.machine.dtypes.slot.itemsize), np.uint8))
+        self._attach(np.zeros((self.size, machine.dtypes.slot.itemsize), np.uint8))
         self.records["wanted_first"] = terms.first
 
     def _attach(self, memory: NDArray[np.uint8]) -> None:
@@ -123,7 +128,8 @@ class Slots:
     def _play_out(self, rows: Rows, commands: NDArray[np.int64], out: Outputs) -> None:
         """Play whole games in stretches, since Python sees a Ctrl-C only between two calls of compiled code."""
         context, last_step, games, steps = self.terms.new_context(), self.terms.max_steps, len(rows), 0
-        with reporting(f"playing {games:,} games") as progress:
+        self._step(context, rows[:0], commands[:0], out, 1)  # compiling is not play, and has a message of its own
+        with reporting(f"playing {self.game!r}") as progress:
             while len(rows) and steps < last_step:
                 context["hard_stop"] = steps = min(steps + max(_STEPS_A_STRETCH // len(rows), 1), last_step)
                 self._step(context, rows, commands, out, _GAMES_A_THREAD, uneven=True)

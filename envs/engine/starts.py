@@ -16,19 +16,24 @@ from .streams import split
 
 def starting_states(game: Game, given: Any, count: int) -> BareStates:
     """Return `count` bare states, given one `State` for all, or one each in a list or a `kostky.States`."""
-    parts = [given] if isinstance(given, State) or not isinstance(given, Sequence) or hasattr(given, "game") else given
+    states = gathered(game, given if isinstance(given, list | tuple) else [given])
+    if isinstance(given, State):
+        states = states.repeat(count)
+    if len(states) != count:
+        raise Refusal(f"Give one state, or one for each of the {count} games, not {len(states)}.")
+    if states["winners"].any():
+        raise Refusal("That state's game is over, so nothing is left to play. Give an unfinished state.")
+    return states
+
+
+def gathered(game: Game, parts: Sequence[Any]) -> BareStates:
+    """Copy each `State` or `kostky.States` into one array."""
     for part in parts:
         if not (hasattr(part, "game") and hasattr(part, "records")):
-            raise Refusal(f"A game can start from a kostky.State, not from {quote(part)}.")
-        if part.game != game:
-            raise Refusal(f"That state is of {part.game!r}, and this environment plays {game!r}.")
-    states = [part.records for part in parts] * (count if isinstance(given, State) else 1)
-    if (found := sum(map(len, states))) != count:
-        raise Refusal(f"Give one state, or one for each of the {count} games, not {found}.")
-    joined: BareStates = np.frombuffer(bytearray().join(states), game.machine.state_dtype)
-    if joined["winners"].any():
-        raise Refusal("That state's game is over, so nothing is left to play. Give an unfinished state.")
-    return joined
+            raise Refusal(f"Give a kostky.State, not {quote(part)}.")
+        if part.game is not game and part.game != game:
+            raise Refusal(f"A state of {part.game!r} cannot be used with {game!r}: the game and options must agree.")
+    return np.frombuffer(bytearray().join(part.records.tobytes() for part in parts), game.machine.state_dtype)
 
 
 def place(slots: NDArray[np.void], rows: NDArray[np.int64], states: BareStates) -> None:
@@ -44,7 +49,7 @@ def place(slots: NDArray[np.void], rows: NDArray[np.int64], states: BareStates) 
 
 def rekey(slots: NDArray[np.void], rows: Any) -> None:
     """Derive the streams of the episodes in progress from the slots' seeds."""
-    slots["key"][rows] = split(slots["seed"][rows], slots["episodes"][rows])  # type: ignore[arg-type]
+    slots["key"][rows] = split(slots["seed"][rows], slots["episodes"][rows])
 
 
 def earned_before(game: Game, states: BareStates) -> NDArray[np.float64]:

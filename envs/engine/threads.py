@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from ..limits import MAX_THREADS
 from ..support.errors import whole_number
+from ..support.host import core_count
 
 _UNEVEN_PARTS = 8  # a thread
 
@@ -29,10 +30,6 @@ def thread_count() -> int:
     if text := os.environ.get("KOSTKY_THREADS"):
         return whole_number("KOSTKY_THREADS", int(text) if text.isdecimal() else text, 1, MAX_THREADS)
     return core_count()
-
-
-def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def in_parallel(work: Callable[[int, int], object], size: int, smallest: int = 1, uneven: bool = False) -> None:

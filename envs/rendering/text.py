@@ -15,8 +15,9 @@ class Position(Protocol):
     """What is shown of a `State`, which uses this module to print itself."""
 
     game: Any
-    records: Any
 
+    @property
+    def records(self) -> Any: ...
     @property
     def record(self) -> Any: ...
     @property

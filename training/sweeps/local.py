@@ -13,8 +13,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 
-from ...envs.engine.threads import core_count
 from ...envs.support.errors import needs_extra
+from ...envs.support.host import core_count
 from ..algorithms import ALGORITHMS
 from .worker import ATTEMPTS, DIED, Endings, Job, work
 

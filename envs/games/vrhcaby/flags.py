@@ -6,6 +6,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
+from ...interpreter import in_python
+
 _VECTOR = 16  # flags
 
 
@@ -29,4 +31,8 @@ def _set_flags(_: Any, flags: Any, first: Any, count: Any, bits: Any) -> Any:
     return types.void(flags, types.intp, count, types.int64), emit
 
 
-set_flags = intrinsic(prefer_literal=True)(_set_flags)
+def _set_one_by_one(flags: Any, first: int, count: int, bits: int) -> None:
+    flags[first : first + count] = [int(bits) >> index & 1 for index in range(count)]
+
+
+set_flags = in_python(_set_one_by_one)(intrinsic(prefer_literal=True)(_set_flags))
