@@ -1,8 +1,6 @@
-"""Tree search on `State`: UCT with sampled dice and random playouts, scored against perfect play."""
+"""Expectimax on `States`, with the heuristic's playouts at its leaves, scored by its gap to perfect play."""
 
 import argparse
-import math
-from collections import defaultdict
 
 import numpy as np
 
@@ -12,48 +10,41 @@ import kostky
 class TreeSearch:
     """Any object with `act(state, rng)` is an agent."""
 
-    def __init__(self, simulations: int) -> None:
-        self.simulations = simulations
+    def __init__(self, depth: int, playouts: int) -> None:
+        self.depth, self.playouts = depth, playouts
 
     def act(self, state: kostky.State, rng: np.random.Generator) -> int:
         if len(legal := state.legal_actions()) == 1:
             return legal[0]
-        tree = defaultdict(dict)  # information state -> action -> [visits, total return]
-        for _ in range(self.simulations):
-            self.simulate(state.resample(state.seat, rng), tree, rng)
-        root = tree[state.information_state(state.seat)]
-        return max(root, key=lambda action: root[action][0])
+        after = kostky.States([state]).successors()
+        return after.moves[self.values(after.states, self.depth - 1, rng)[:, state.seat].argmax()]
 
-    def simulate(self, state: kostky.State, tree: dict, rng: np.random.Generator) -> None:
-        path, in_tree = [], True
-        while not state.is_over:
-            if state.dice_to_throw:
-                state.throw(rng)
-                continue
-            legal = state.legal_actions()
-            action = legal[rng.integers(len(legal))]
-            if in_tree and len(legal) > 1:
-                node = tree[state.information_state(state.seat)]
-                untried = [action for action in legal if action not in node]
-                action, in_tree = (untried[0], False) if untried else (most_promising(node), True)
-                path.append((state.seat, node.setdefault(action, [0, 0.0])))
-            state.apply(action)
-        for seat, counts in path:
-            counts[0] += 1
-            counts[1] += state.returns[seat]
+    def values(self, states: kostky.States, depth: int, rng: np.random.Generator) -> np.ndarray:
+        """Return each seat's expected return in each state. A whole level of the tree is one call."""
+        if depth == 0:
+            leaves = states[np.arange(len(states)).repeat(self.playouts)]
+            return leaves.playouts("heuristic", seed=rng).reshape(-1, self.playouts, states.game.players).mean(1)
+        after = states.successors()
+        below = self.values(after.states, depth - 1, rng)
 
+        # Dice land by their odds, and the seat to act picks evenly among its best actions.
+        own, best = below[np.arange(len(below)), states.seat[after.parents]], np.full(len(states), -np.inf)
+        np.maximum.at(best, after.parents, own)
+        weights = np.where(states.dice_to_throw[after.parents], after.probabilities, own == best[after.parents])
+        weights /= np.bincount(after.parents, weights)[after.parents]
 
-def most_promising(node: dict) -> int:
-    exploration = 2 * math.log(sum(visits for visits, _ in node.values()))
-    return max(node, key=lambda action: node[action][1] / node[action][0] + math.sqrt(exploration / node[action][0]))
+        values = states.returns * states.is_over[:, None]
+        np.add.at(values, after.parents, weights[:, None] * below)
+        return values
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--simulations", type=int, default=100)
-    parser.add_argument("--games", type=int, default=100)
+    parser.add_argument("--depth", type=int, default=3, help="in actions and throws")
+    parser.add_argument("--playouts", type=int, default=300, help="from each leaf")
+    parser.add_argument("--games", type=int, default=200)
     arguments = parser.parse_args()
-    game = kostky.make_game("jednadvacet", overshoot="wins")
-    for name, agent in ("random", "random"), ("search", TreeSearch(arguments.simulations)):
-        result = kostky.evaluate(game, agent, "optimal", games=arguments.games, seed=0).adjusted
-        print(f"{name}: return {result.mean:+.3f} against optimal play, from {result.low:+.3f} to {result.high:+.3f}")
+    game = kostky.make_game("jednicka", target=30)
+    for name, agent in ("heuristic", "heuristic"), ("search", TreeSearch(arguments.depth, arguments.playouts)):
+        gap = kostky.gap(game, agent, games=arguments.games)
+        print(f"{name}: gap {gap.mean:.3f}, from {gap.low:.3f} to {gap.high:.3f} ({gap.method})")

@@ -29,8 +29,8 @@ def figure(pattern, text):
 
 
 def test_tree_search_beats_random(run):
-    out = run("tree_search.py", "--simulations", "30", "--games", "40")
-    assert figure("search: return", out) > figure("random: return", out) + 0.2
+    out = run("tree_search.py", "--playouts", "100", "--games", "60")
+    assert figure("search: gap", out) < figure("random: gap", out) / 3
 
 
 def test_cfr_approaches_the_equilibrium(run):

@@ -38,6 +38,7 @@ class _Outputs(NamedTuple):
     truncated: NDArray[np.bool_]
     illegal: NDArray[np.bool_]
     finals: NDArray[np.float32]  # (size, players, features), of which only the ended games' rows are written
+    left: NDArray[np.int32]  # the loop's own
 
 
 class Batch:
@@ -90,14 +91,15 @@ class Batch:
             np.empty((size, machine.features), np.float32),
             np.empty((size, machine.actions), np.bool_),
             np.empty(size, np.int64),
-            np.zeros((size, machine.players), np.float32),
-            np.zeros(size, np.bool_),
-            np.zeros(size, np.bool_),
-            np.zeros(size, np.bool_),
+            np.empty((size, machine.players), np.float32),
+            np.empty(size, np.bool_),
+            np.empty(size, np.bool_),
+            np.empty(size, np.bool_),
             self._finals,
+            np.empty((size, 2), np.int32),
         )
         step = slots.entry(machine.kernels.step_batch, slots.rows, out, 0, size)
         in_parallel(
             lambda first, last: step(slots.context, slots.records, commands, out, first, last), size, STEPS_A_THREAD
         )
-        return Step(*out[:-1], self._finals.take((out.terminated | out.truncated).nonzero()[0], axis=0))
+        return Step(*out[:-2], self._finals.take((out.terminated | out.truncated).nonzero()[0], axis=0))

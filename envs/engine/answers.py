@@ -47,16 +47,17 @@ class Answers:
         """Return what `agent.choose` would."""
         self._calls += 1
         if self._calls == _CALLS_BEFORE_SEARCH:
-            with suppress(Refusal, MemoryError):  # a view that the agent refuses may never come up
-                self._ask_ahead(agent)
+            views = self._all_choices()
+            with suppress(Refusal):  # a view that the agent refuses may never come up
+                self._ask_ahead(agent, views)
         machine, (observations, masks) = self._machine, (decisions.observations, decisions.masks)
         words = np.zeros((len(masks), self._words), np.uint64)
         words.view(np.bool_)[:, : machine.actions] = masks
         numbers = np.rint(observations * machine.layout.units).astype(np.int32)
         return self._keep(Views(numbers, words), agent.probabilities(observations, masks), decisions.bits)
 
-    def _ask_ahead(self, agent: Any) -> None:
-        machine, views, deadline = self._machine, self._all_choices(), time.thread_time() + _SECONDS_AHEAD
+    def _ask_ahead(self, agent: Any, views: Views) -> None:
+        machine, deadline = self._machine, time.thread_time() + _SECONDS_AHEAD
         for first in range(0, len(views.numbers), _VIEWS_AT_ONCE):
             numbers, words = views.numbers[first:][:_VIEWS_AT_ONCE], views.mask_words[first:][:_VIEWS_AT_ONCE]
             masks = np.ascontiguousarray(words.view(np.bool_)[:, : machine.actions])

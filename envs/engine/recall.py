@@ -45,7 +45,7 @@ def with_mask(key: uint64, mask_words: Any) -> uint64:
     """Change a key's tag by a mask, and leave its place."""
     mixed = uint64(0)
     for word in range(len(mask_words)):
-        mixed = split(mixed + mask_words[word], 1)
+        mixed += split(mask_words[word], word + 1)
     return key ^ tag(mixed)
 
 

@@ -128,7 +128,8 @@ def find_choices(contexts: Array, queue: Array, factors: Array, visited: Array, 
                     continue
                 look(context, o, s, s.seat)
                 key = view_key(context.numbers, factors, features(context, o))
-                if not visited[place := place_of(visited, key)]:
+                place = place_of(visited, key)
+                if not visited[place]:
                     visited[place] = tag(key) | uint64(1)
                     tail, room = tail + 1, room - 1
         head += 1

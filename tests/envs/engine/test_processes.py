@@ -2,8 +2,10 @@
 
 import multiprocessing
 import os
+import signal
 import subprocess
 import sys
+import time
 import zlib
 
 import pytest
@@ -69,7 +71,7 @@ def test_an_edit_in_another_file_is_compiled(run_kernel, tmp_path):
 
 
 @pytest.mark.parametrize("suffix", ["nbi", "nbc"])
-def test_a_damaged_compile_cache_is_rebuilt(run_kernel, tmp_path, suffix):
+def test_a_cut_off_compile_cache_is_rebuilt(run_kernel, tmp_path, suffix):
     run_kernel()
     (path,) = tmp_path.glob(f"**/*.{suffix}")
     path.write_bytes(path.read_bytes()[:40])
@@ -127,3 +129,25 @@ def test_a_wrong_thread_count_is_refused(monkeypatch):
     monkeypatch.setenv("KOSTKY_THREADS", "many")
     with pytest.raises(ValueError, match="KOSTKY_THREADS"):
         checksum()
+
+
+LONG_MATCH = """
+import signal, kostky
+signal.signal(signal.SIGINT, signal.default_int_handler)
+game, bare = kostky.make_game("jednicka", target=1_000_000), dict(luck=False, regret=False, exact=False)
+kostky.evaluate(game, "heuristic", games=2, max_steps=10, **bare)
+print(flush=True)
+kostky.evaluate(game, "heuristic", games=10**6, max_steps=10**8, **bare)
+"""
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot send Ctrl-C to one process")
+def test_ctrl_c_stops_a_compiled_match():
+    with subprocess.Popen([sys.executable, "-c", LONG_MATCH], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as match:
+        try:
+            match.stdout.readline()
+            time.sleep(1)
+            match.send_signal(signal.SIGINT)
+            assert b"KeyboardInterrupt" in match.communicate(timeout=30)[1]  # one call for all games takes minutes
+        finally:
+            match.kill()
