@@ -28,6 +28,7 @@ from kostky.training.run import Run
 
 ROOT = Path(__file__).parents[1]
 RUNS = ROOT / "runs"
+YARDSTICKS = RUNS / "yardsticks"  # the scores of agents that do not learn
 PAGE = ROOT / "docs" / "training.md"
 PICTURE = ROOT / "docs" / "images" / "learning_curves.png"
 
@@ -88,8 +89,10 @@ def score(game: kostky.Game, agent: Any) -> str:
     measure = measure_of(game)
     if measure == "exploitability":
         return f"{kostky.exploitability(game, agent):z.4f}"
+    if agent == "optimal":
+        return f"{kostky.solve(game).value:.1f}" if game.players == 1 else "50.00%"  # against itself, over both seats
     rivals = [measure.rpartition(" ")[2]] * (game.players - 1)
-    if "optimal" in (agent, *rivals):
+    if "optimal" in rivals:
         kostky.solve(game)
     mean, margin = exact_mean(game, [agent, *rivals]), 0.0
     if mean is None:
@@ -124,7 +127,7 @@ def keep(path: Path, compute: Callable[..., Any], *arguments: Any) -> None:
 
 def work_on(name: str) -> None:
     game = load_config(name)[1].played
-    keep(RUNS / "baselines" / f"{name}.json", baselines, game)
+    keep(YARDSTICKS / f"{name}.json", baselines, game)
     for series in series_of(name):
         runs = [series.train(0)]
         if series.is_default and runs[0].measurements[-1].cpu_seconds < SHORT_RUN_SECONDS:
@@ -138,7 +141,7 @@ def work_on(name: str) -> None:
 def table_row(series: Series, runs: list[tuple[Run, str]]) -> list[str]:
     (run, figure), *others = runs
     last = run.measurements[-1]
-    cells = json.loads((RUNS / "baselines" / f"{series.config}.json").read_text()) if series.is_default else {}
+    cells = json.loads((YARDSTICKS / f"{series.config}.json").read_text()) if series.is_default else {}
     cells |= {
         "config": f"`{series.config}`" if series.is_default else "",
         "algorithm": series.algorithm,

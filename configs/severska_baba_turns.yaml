@@ -2,10 +2,10 @@ format: 1
 game: severska_baba
 algorithm: turn_values
 checkpoints: 5
-strength_games: 100
+strength_games: 50
 
 turn_values:
-  steps: 8e5
+  steps: 1e6
   envs: 256
   n_steps: 16  # an update discards what the search has found
   buffer_size: 4096

@@ -30,3 +30,6 @@ games:
   - {<<: *turns, game: deset_tisic_choose}
   - {<<: *turns, game: vrhcaby_solo, set: {rounds: 19, steps: 1e6, gap_games: 100}}
   - {game: severska_baba, set: {steps: 1e6, gap_games: 100}}
+  - game: severska_baba_turns  # a step of its search costs a hundred of the others'
+    set: {steps: 1e5, gap_games: 100, strength_games: 10}
+    vary: {algorithm: [turn_values]}
