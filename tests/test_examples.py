@@ -28,9 +28,9 @@ def figure(pattern, text):
     return float(re.search(pattern + r" ([-+\d.]+)", text)[1])
 
 
-def test_tree_search_beats_random(run):
+def test_tree_search_improves_on_its_playouts(run):
     out = run("tree_search.py", "--playouts", "100", "--games", "60")
-    assert figure("search: gap", out) < figure("random: gap", out) / 3
+    assert figure("search: gap", out) < figure("heuristic: gap", out) / 2
 
 
 def test_cfr_approaches_the_equilibrium(run):

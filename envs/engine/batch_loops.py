@@ -22,8 +22,8 @@ def step_batch(contexts: Array, slots: Array, commands: Array, out: Any, first: 
             step_and_restart(context, o, slots[row], out.left[index, 1], out, row)
     else:
         context = on_stack(contexts[0])
-        for index in range(first, last):
-            row = uint64(index)
+        for number in range(first, last):
+            row = uint64(number)
             step_and_restart(context, contexts[0].options, slots[row], commands[row], out, row)
 
 

@@ -47,7 +47,8 @@ class _Coding:
 
     def is_start(self, states: BareStates) -> Masks:
         opening: Masks = (states["turn_points"] == 0) & (states["offer"] == 0)
-        return opening & (states["scores"][:, 0] < self.game.settings.target)
+        opening &= states["scores"][:, 0] < self.game.settings.target
+        return opening
 
     def positions(self, starts: BareStates) -> Positions:
         return self.seen_by(starts, (starts["seat"] + 1) % self.game.players)

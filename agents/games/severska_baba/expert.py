@@ -93,7 +93,7 @@ class RacesExpert(Expert):
         return own
 
     def _chances(self, states: BareStates, runners: Seats) -> Floats:
-        chances = (states["winners"][:, None] >> np.arange(self.game.players) & 1).astype(float)
+        chances: Floats = (states["winners"][:, None] >> np.arange(self.game.players) & 1).astype(float)
         phases = np.where(states["winners"], -1, states["phase"])
         by_choice = np.isin(phases, (STRIP, CHANGING, THOR))
         if len(rows := np.flatnonzero((phases >= 0) & (phases <= CHALLENGE) & ~by_choice)):

@@ -92,9 +92,9 @@ def _dice_moves(game: Game, keys: Keys) -> Iterator[Moves]:
         waits = can_change & ((rival_attack == 0) | (rune not in (ALGIZ, KAUNAZ)))
         yield _moves(NONE, children[(actions == action) & waits])
         for dice in (1, 2):
-            chosen = np.flatnonzero((actions == action) & ~waits & (size(saved) == dice))
+            saving = np.flatnonzero((actions == action) & ~waits & (size(saved) == dice))
             for effect, stripped in _rewards(rune, dice):
-                able = chosen[rival_attack[chosen] >= stripped]
+                able = saving[rival_attack[saving] >= stripped]
                 yield _moves(parents[able], children[able] - stripped, effect)
 
     changing = np.flatnonzero((states["live"] > 0) & (states["dice_to_throw"] == 0))

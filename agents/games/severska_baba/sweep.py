@@ -43,9 +43,10 @@ class Sweep:
 
     def _solve(self, endings: NDArray[Any], components: int, tolerance: Any, afresh: bool) -> None:
         self._rows[:ENDING_NODES] = endings.reshape(ENDING_NODES, LANES)
-        scratch = np.empty(self._turn.most_operands, np.int64), _aligned(3).ravel()
-        limits = components, self._nodes, np.float32(tolerance), afresh
-        _SWEEP(self._turn.graph, self._rows.ravel(), *scratch, *limits)
+        operands, work = np.empty(self._turn.most_operands, np.int64), _aligned(3).ravel()
+        _SWEEP(
+            self._turn.graph, self._rows.ravel(), operands, work, components, self._nodes, np.float32(tolerance), afresh
+        )
 
 
 def needs_left(need: int) -> NDArray[np.int64]:
@@ -130,7 +131,8 @@ def _back_up(g: Graph, rows: Values, operands: NDArray[np.int64], work: Values, 
     for lane in range(lanes):
         work[_at(_BEST, lane)] = np.float32(0) if kind <= CHANCE else WORST
     for edge in range(np.int64(g.first_edges[node]), last + 1, 3 if kind <= CHOICE else 1):
-        second, third = min(edge + 1, last), min(edge + 2, last)
+        second: Any = min(edge + 1, last)
+        third: Any = min(edge + 2, last)
         a, b, c = operands[g.targets[edge]], operands[g.targets[second]], operands[g.targets[third]]
         if kind <= CHANCE:
             p = g.probabilities[edge]
@@ -151,7 +153,7 @@ def _back_up(g: Graph, rows: Values, operands: NDArray[np.int64], work: Values, 
 
 
 @rule
-def _store(rows: Values, work: Values, node: int, tolerance: np.float32, circles: bool, lanes: int) -> None:
+def _store(rows: Values, work: Values, node: int, tolerance: np.float32, circles: Any, lanes: int) -> None:
     """Settled lanes keep their values by arithmetic, since a choice would become a masked store, which is slow."""
     if circles:
         for lane in range(lanes):

@@ -66,4 +66,5 @@ class SweptTurns:
 
     def _endings_of(self, turn: int) -> Values:
         standing, need = divmod(int(turn), self._endings.shape[1])
-        return self._endings[standing, needs_left(need)]
+        endings: Values = self._endings[standing, needs_left(need)]
+        return endings

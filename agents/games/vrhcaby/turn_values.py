@@ -72,15 +72,18 @@ class _Solo(_Coding):
     inputs, outputs = FIGURE_COUNT + _SIZES.size + _ROUNDS.size, _HOARDS.size + 1
 
     def saves_up(self, states: BareStates) -> Masks:
-        spare: Masks = states["rounds_left"] > np.bitwise_count(states["open"][:, 0])
-        return spare & (states["hand"] == 0) & (states["stocks"][:, 0] < _PLENTY)
+        spare = states["rounds_left"] > np.bitwise_count(states["open"][:, 0])
+        saving: Masks = spare & (states["hand"] == 0) & (states["stocks"][:, 0] < _PLENTY)
+        return saving
 
     def positions(self, starts: BareStates) -> Positions:
         columns = starts["open"][:, 0], starts["stocks"][:, 0] - THROWS_A_TURN, starts["rounds_left"]
         return np.column_stack(columns).astype(np.int64)
 
     def after_passing(self, turns: BareStates) -> Positions:
-        return self.positions(turns) + np.array([0, THROWS_A_TURN, -1])
+        positions = self.positions(turns)
+        positions += [0, THROWS_A_TURN, -1]
+        return positions
 
     def encode(self, positions: Positions) -> Floats32:
         figures, _, rounds = positions.T
@@ -92,7 +95,7 @@ class _Solo(_Coding):
         shapes = _HOARDS.shapes(stocks)
         return par + _POINTS * (outputs * shapes).sum(1), shapes
 
-    def ends(self, network: Evaluator, positions: Positions, stocks: int) -> tuple[Floats32, None]:
+    def ends(self, network: Evaluator, positions: Positions, stocks: int) -> tuple[NDArray[Any], None]:
         lowest, par = self._stocks_and_par(positions)
         curves = _curves(network(self.encode(positions)), _HOARDS, lowest, stocks)
         return (par[:, None] + curves) * (par[:, None] > 0), None
@@ -141,7 +144,8 @@ class _Duel(_Coding):
         return leads[:, None] + curves, np.where(over, _CERTAIN, self._scales(outputs))
 
     def _scales(self, outputs: Floats32) -> Floats32:
-        return _USUAL_SCALE * np.exp(outputs[:, 0].clip(-3, 3))
+        scales: Floats32 = _USUAL_SCALE * np.exp(outputs[:, 0].clip(-3, 3))
+        return scales
 
     def _seen_by(self, states: BareStates, seats: Indexes) -> Positions:
         own, rival = (np.arange(len(states)), seats), (np.arange(len(states)), 1 - seats)

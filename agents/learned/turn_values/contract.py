@@ -66,7 +66,8 @@ class Ramps:
 
     def __call__(self, numbers: NDArray[Any]) -> Floats32:
         """Return `size` inputs for each number: how far up each ramp it is."""
-        return self._inputs.take(numbers, axis=0, mode="clip")
+        inputs: Floats32 = self._inputs.take(numbers, axis=0, mode="clip")
+        return inputs
 
     def shapes(self, numbers: NDArray[Any]) -> Floats32:
         """Return for each number the `size + 1` factors by which outputs add up to their curve there."""
