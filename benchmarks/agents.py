@@ -18,7 +18,6 @@ from matplotlib.figure import Figure
 import kostky
 from kostky.agents.learned.agent_file import LAST
 from kostky.agents.learned.pretrained import WEIGHTS
-from kostky.agents.solving.solution import Cost, Unsolvable
 from kostky.agents.solving.solve import solve_cost
 from kostky.envs.support.files import write_file
 from kostky.evaluation.yardstick import is_built_on_secrets
@@ -34,7 +33,8 @@ PICTURE = ROOT / "docs" / "images" / "learning_curves.png"
 
 STANDARD = "maskable_ppo"
 SHORT_RUN_SECONDS = 300  # of CPU time; such a run is made with three seeds
-GAMES = 10_000  # where a figure cannot be exact
+GAMES, RANDOM_GAMES = 10_000, 1_000  # where a figure cannot be exact
+SLOW_GAMES = {"severska_baba": 4_000}
 SCORE_FILE = "score.json"
 COLUMNS = (
     "config", "algorithm", "measure", "random", "heuristic", "trained", "other seeds", "optimal", "strength", "steps",
@@ -85,37 +85,27 @@ def measure_of(game: kostky.Game) -> str:
 
 
 def score(game: kostky.Game, agent: Any) -> str:
-    """Return an agent's figure: exact if that is possible, and otherwise luck-adjusted, with its 95% margin."""
+    """Return an agent's figure: exact if that is possible, and otherwise without luck, with its 95% margin."""
     measure = measure_of(game)
     if measure == "exploitability":
         return f"{kostky.exploitability(game, agent):z.4f}"
-    if agent == "optimal":
-        return f"{kostky.solve(game).value:.1f}" if game.players == 1 else "50.00%"  # against itself, over both seats
-    rivals = [measure.rpartition(" ")[2]] * (game.players - 1)
-    if "optimal" in rivals:
-        kostky.solve(game)
-    mean, margin = exact_mean(game, [agent, *rivals]), 0.0
-    if mean is None:
-        estimate = kostky.evaluate(game, agent, rivals, games=GAMES, regret=False, exact=False).best_estimate
+    games = RANDOM_GAMES if agent == "random" else SLOW_GAMES.get(game.name, GAMES)
+    if measure == "share against heuristic":
+        estimate = kostky.evaluate(game, agent, ["heuristic"] * (game.players - 1), games=games).best_estimate
         mean, margin = estimate.mean, (estimate.high - estimate.low) / 2
+    else:
+        mean, margin = kostky.solve(game).value if game.players == 1 else 0.0, 0.0  # of `optimal`, over the seats
+        if agent != "optimal":
+            gap = kostky.gap(game, agent, games=games)
+            mean, margin = mean - gap.mean, (gap.high - gap.low) / 2
     if game.players == 1:
         return f"{mean:.1f}" + (f" ± {margin:.1f}" if margin else "")
     slope = (game.players - 1) / game.players
     return f"{100 * (slope * mean + 1 / game.players):.2f}" + (f" ± {100 * slope * margin:.2f}%" if margin else "%")
 
 
-def exact_mean(game: kostky.Game, agents: list[Any]) -> float | None:
-    if solve_cost(game) is not Cost.QUICK:
-        return None
-    try:
-        returns = [kostky.exact_returns(game, agents[-seat:] + agents[:-seat])[seat] for seat in range(game.players)]
-    except Unsolvable:
-        return None
-    return sum(returns) / game.players
-
-
 def baselines(game: kostky.Game) -> dict[str, str]:
-    best = f"{score(game, 'expert')} (expert)" if solve_cost(game) is None else score(game, "optimal")
+    best = f"{score(game, 'expert_v1')} (`expert_v1`)" if solve_cost(game) is None else score(game, "optimal")
     scores = {name: score(game, name) for name in ("random", "heuristic")}
     return {"measure": measure_of(game), **scores, "optimal": best}
 
