@@ -46,6 +46,7 @@ docs: .venv/installed
 benchmark: .venv/installed .venv-peers/installed
 	$(BIN)/python benchmarks/speed/compare.py .venv-peers/bin/python
 	$(BIN)/python benchmarks/speed/scaling.py
+	$(BIN)/python benchmarks/speed/exact.py
 
 test-integrations: .venv/installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[ray]'

@@ -67,8 +67,10 @@ def playthrough(name):
 
 def texts(name):
     """Return a game's generated text files, by path."""
+    page = manual_page(kostky.make_game(name), f"../images/{name}.png")
+    policy = f"![The optimal policy, as benchmarks/{name}_policy.py draws it](../images/{name}-policy.png)"
     return {
-        ROOT / "docs" / "games" / f"{name}.md": manual_page(kostky.make_game(name), f"../images/{name}.png"),
+        ROOT / "docs" / "games" / f"{name}.md": page.replace("## Perfect play\n", f"## Perfect play\n\n{policy}\n"),
         ROOT / "tests" / "playthroughs" / f"{name}.txt": playthrough(name),
     }
 

@@ -58,16 +58,15 @@ class Search:
         questions, values = np.column_stack([turns, needs, nodes, lanes])[order], np.empty(len(states), np.float32)
 
         def answer(start: int, stop: int) -> None:
-            path, operands = (
-                np.empty((_DEEPEST, 5), np.int64),
-                np.empty(_DEEPEST * self._turn.most_operands, np.float32),
-            )
+            path = np.empty((_DEEPEST, 5), np.int64)
+            operands = np.empty(_DEEPEST * self._turn.most_operands, np.float32)
+            shared = self._turn.graph, self._endings, swept, self._memory, self._tables
             for first in range(start, stop, _ROWS_AT_ONCE):
                 rows = slice(first, min(first + _ROWS_AT_ONCE, stop))
-                _SEARCH(self._turn.graph, *known, path, operands, questions[rows], values[rows])
+                _SEARCH(*shared, path, operands, questions[rows], values[rows])
 
         with self._lock:
-            known = self._endings, self._sweeps.asked(states, turns), self._memory, self._tables
+            swept = self._sweeps.asked(states, turns)
             in_parallel(answer, len(states), smallest=64, uneven=True)
         return values[np.argsort(order)]
 

@@ -73,6 +73,19 @@ the information state have them.
   scores nothing, and can leave you bust.
 - A bust costs no stones, and a duel that was laid still takes place.
 - Stripping can do you no harm, so you cannot decline it.
+
+## Perfect play
+
+Between two perfect players of the default game, the first wins 65.3%. This is how they play:
+
+- **When to stop.** With 4 points and three dice left, throw again. With 5 to 8 points and two dice, stop, unless your
+  rival is well ahead or has 16 or more.
+- **Which runes to save.** THURISAZ is best at the start. KAUNAZ draws level with it once the rival has stones to strip,
+  and FEHU then falls behind. EHWAZ is weak, and is the rune that changes rethrow most often.
+- **When to spend a stone.** Keep a lone attack stone, and interrupt about one change in five. Destroy a shield when you
+  have more attack than the rival has defence, and withhold dice with three against none. Block nine interrupts in ten,
+  and mostly strip attack before defence.
+- **Which duel.** Most often `runes`, where the challenger throws first and is the favourite.
 - The challenger chooses the minigame. Contests of dice stand in for the bodily ones, such as arm wrestling. The
   leaflet's description of Týr's fist stops mid-sentence.
 - The voluntary task for the loser of a prophecy is not played. The picture names it by the rune's meaning.
