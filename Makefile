@@ -33,7 +33,7 @@ types: .venv/installed build/types/kostky
 	cd build/types && ../../$(BIN)/mypy --config-file ../../pyproject.toml -p kostky
 
 imports: .venv/installed build/types/kostky
-	cd build/types && ../../$(BIN)/lint-imports --config ../../pyproject.toml --no-cache
+	cd build/types && ../../$(BIN)/lint-imports --no-cache --no-logo ../../pyproject.toml
 
 docs: .venv/installed
 	$(BIN)/python tests/regenerate.py
