@@ -189,6 +189,15 @@ def test_a_run_of_format_1_still_resumes(tmp_path):
     assert [measurement.steps for measurement in run.measurements] == [1024, 2048]
 
 
+@pytest.mark.parametrize("algorithm", ["selfplay_ppo", "equilibrium", "turn_values"])
+def test_a_checkpoint_of_format_2_still_resumes(tmp_path, algorithm):
+    folder = shutil.copytree(SAMPLE.with_name("checkpoint-v2") / algorithm, tmp_path / "run")
+    first_half = (folder / "progress.csv").read_text().splitlines()[1]
+    run = kostky.train(folder, resume=True)
+    assert (folder / "progress.csv").read_text().splitlines()[1].startswith(first_half)
+    assert [measurement.steps / run.config.settings.steps for measurement in run.measurements] == [0.5, 1]
+
+
 def test_the_command_takes_a_new_folder_each_time_and_resumes_the_newest(tmp_path, monkeypatch, interrupt):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "runs" / "jednicka-3").mkdir(parents=True)

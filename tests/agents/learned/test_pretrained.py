@@ -17,7 +17,7 @@ from kostky.evaluation.statistics.tally import win_share
 from kostky.training.config import load_config, shipped_configs, validated
 
 SHIPPED = sorted(path.stem for path in WEIGHTS.glob("*.safetensors"))
-TOLERANCES = {"severska_baba": 1.5, "vrhcaby": 1.5, "vrhcaby_solo": 1.0}  # about three standard errors
+TOLERANCES = {"vrhcaby_turns": 1.5, "vrhcaby_solo_turns": 1.0}  # about three standard errors
 
 
 def published(name):
@@ -62,6 +62,9 @@ def test_an_agent_comes_from_its_config_and_holds_its_figures(name):
     elif row["measure"] == "share against optimal" and is_cheap(game):
         lead = kostky.exact_returns(game, [agent, "optimal"])[0] + kostky.exact_returns(game, ["optimal", agent])[1]
         assert 50 + 25 * lead == pytest.approx(float(row["trained"]), abs=0.011)
+    elif game == kostky.make_game("severska_baba"):
+        published_gap = (50 - float(row["trained"].partition("±")[0])) / 50
+        assert kostky.gap(game, agent, games=200, seed=1).mean == pytest.approx(published_gap, abs=0.004)
     elif game.players > 2 and game.rules.secrets:
         result = kostky.evaluate(game, agent, games=3600, seed=1, luck=False, regret=False, exact=False)
         assert result.low > 0, "it beats the heuristic"
