@@ -66,7 +66,7 @@ class Series(NamedTuple):
 def series_of(name: str) -> list[Series]:
     """A config's own algorithm, and the standard one if it has settings for that too, with steps that take as long."""
     config = load_config(name)[1]
-    algorithms = [config.algorithm, STANDARD] if "ppo" in config.model_fields_set else [config.algorithm]
+    algorithms = [config.algorithm, STANDARD] if config.ppo.model_fields_set else [config.algorithm]
     return [Series(name, algorithm, algorithm == config.algorithm) for algorithm in dict.fromkeys(algorithms)]
 
 

@@ -75,7 +75,7 @@ def solved_starts(game: Game, progress: Progress) -> Values:
             progress(done + share * number / len(pairs))
             race.solve_pair(*pair, tolerance, guess=not done)
         change = float(np.abs(race.starts - before).max())
-        if not _totals_fall(game) or change <= 2 * _TOLERANCE:
+        if not _totals_fall(game) or max(change, tolerance) <= 2 * _TOLERANCE:
             return race.starts
         done, share, tolerance = done + share, share * 2 / 3, max(min(change, tolerance) / 10, _TOLERANCE)
 
@@ -90,7 +90,7 @@ class _Race:
         if guess:
             for turn in turns:
                 self.starts[turn] = self._guess(*turn)
-        change = 0.1
+        change = 0.1 if guess else 10 * tolerance  # a rough solve that is repeated would seem to have settled
         while True:
             for sweep, turn in zip(self._sweeps, turns, strict=False):
                 # The circles of a turn need no more digits than its endings have.

@@ -116,7 +116,7 @@ def _gather(rows: Values, source: Any, effect: int, row: int, lanes: int) -> Non
         if effect >= ONLY_DEFENCE:
             for lane in range(lanes):
                 moved_to = EFFECTS[effect, np.uint64(lane)]
-                value = rows[_at(source, moved_to)]
+                value = rows[_at(source, max(moved_to, 0))]
                 rows[_at(row, lane)] = WORST if moved_to == IMPOSSIBLE else value
         else:
             for lane in range(run):

@@ -67,7 +67,7 @@ def test_solves_under_other_options_satisfy_bellmans_equation(options):
     states = open_states(solution.game, 60)
     states["withheld"][states["phase"] == 0] = 3  # or else so short a race is hardly ever lost
     assert np.abs(solution.values(states)).min() < 0.9
-    assert backed_up(solution, states) == pytest.approx(solution.values(states)[:, 0], abs=3e-6)
+    assert backed_up(solution, states) == pytest.approx(solution.values(states)[:, 0], abs=solution.error_bound / 2)
 
 
 def test_the_search_keeps_to_unusual_rules_in_a_longer_race():
