@@ -1,6 +1,7 @@
 import csv
 import json
 import sys
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -40,11 +41,9 @@ def holding(job):
 
 @pytest.fixture(autouse=True)
 def registered():
-    before = dict(ALGORITHMS)
-    kostky.register_algorithm("holding", holding, settings=Settings)
-    yield
-    for name in ALGORITHMS.keys() - before.keys():
-        del ALGORITHMS[name]
+    with mock.patch.dict(ALGORITHMS):
+        kostky.register_algorithm("holding", holding, settings=Settings)
+        yield
 
 
 def train(out, algorithm="holding", **overrides):

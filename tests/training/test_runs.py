@@ -95,13 +95,21 @@ def test_the_saved_config_and_seed_decide_the_agent(finished, tmp_path):
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_a_resumed_run_ends_as_an_unbroken_one(tmp_path, algorithm, interrupt):
-    overrides = {"algorithm": algorithm, "steps": 8192}
-    overrides |= {"dqn": {"learning_starts": 500, "target_update_interval": 700, "buffer_size": 3000}}
+    game, settings = {
+        "dqn": ("jednicka", {"learning_starts": 500, "target_update_interval": 700, "buffer_size": 3000}),
+        "equilibrium": ("machacek_duel", {"target": 1, "n_steps": 1024}),
+        "turn_values": ("deset_tisic", {"target": 500, "buffer_size": 64}),
+    }.get(algorithm, ("jednicka", {}))
+    overrides = BRIEF | SELF_PLAY | {"algorithm": algorithm, "steps": 8192} | settings
+    if algorithm == "equilibrium":
+        del overrides["envs"]
     with pytest.raises(KeyboardInterrupt):
-        train(tmp_path / "broken", **overrides)
+        kostky.train(game, out=tmp_path / "broken", overrides=overrides)
     assert len(outcome(tmp_path / "broken")[0]) == 2
     kostky.train(tmp_path / "broken", resume=True)
-    assert outcome(tmp_path / "broken") == outcome(train(tmp_path / "whole", **overrides).folder)
+    assert outcome(tmp_path / "broken") == outcome(
+        kostky.train(game, out=tmp_path / "whole", overrides=overrides).folder
+    )
 
 
 KILLED_WHILE_SAVING = """

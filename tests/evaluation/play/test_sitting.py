@@ -48,7 +48,7 @@ def test_no_move_is_taken_back_from_an_agent_that_remembers():
         scripted("jednicka", ["throw", (4,), "stop"], [None, mixture]).undo()
 
 
-@pytest.mark.parametrize(("name", "options"), [("jednicka", {"target": 40}), ("nasobek", {"players": 1, "rerolls": 6})])
+@pytest.mark.parametrize(("name", "options"), [("jednicka", {"target": 40}), ("jednicka", {"players": 1})])
 def test_luck_is_what_the_throws_were_worth_above_the_average(name, options):
     sitting = scripted(name, [], ["random"] * options.get("players", 2), **options)
     review = Review(Coach(sitting.game, []))

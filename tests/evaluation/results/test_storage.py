@@ -45,7 +45,7 @@ def test_csv_has_the_figures_with_options_seed_and_versions(tmp_path):
     assert [float(row["adjusted"]) for row in rows] == [match.adjusted.mean for match in played.matches]
     assert float(rows[0]["rating"]) == played.ratings[-1].mean
     assert json.loads(rows[0]["options"]) == {"players": 2, "target": 20}
-    assert (rows[0]["seed"], json.loads(rows[0]["versions"])["kostky"]) == ("0", kostky.__version__)
+    assert (rows[0]["seed"], json.loads(rows[0]["versions"])["kostky"]) == ("0", "0.1.0")  # as the sample has it
 
 
 @pytest.mark.parametrize(

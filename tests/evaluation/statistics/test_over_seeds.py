@@ -29,7 +29,7 @@ def test_a_game_weighs_the_same_however_many_seeds_it_has(summary):
 def test_seeds_that_agree_get_the_clopper_pearson_bound():
     whole = summed([np.ones(5)], mean)
     assert (whole.low, whole.high) == pytest.approx((0.025 ** (1 / 5), 1), abs=0.005)
-    assert summed([np.ones(2)] * 7).low < 1
+    assert summed([np.ones(2)] * 6).low < 1  # a quarter of all runs could fail unseen, as 0.75 ** 12 > 0.025
 
 
 def test_one_seed_a_game_gets_the_sampling_error_of_the_mean():

@@ -216,7 +216,7 @@ def test_a_users_text_stays_text(tmp_path):
     ("keys", "message"),
     [
         ({"format": 2}, "reads format 1"),
-        ({"grid": {}}, "Choose from: format, games"),
+        ({"grid": {}}, "Choose from: set, vary, format, games"),
         ({"games": []}, "at least one game"),
         ({"games": ["jednicka", "jednika"]}, "Did you mean 'jednicka'"),
         ({"games": ["gone.yaml"]}, "Cannot read the config"),
