@@ -20,7 +20,7 @@ with needs_extra("report"):
     from matplotlib.colors import ListedColormap
     from matplotlib.figure import Figure
     from matplotlib.patches import Patch
-    from matplotlib.ticker import EngFormatter, MaxNLocator
+    from matplotlib.ticker import EngFormatter, LogFormatter, MaxNLocator
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -101,6 +101,7 @@ def draw_bands(axes: "Axes", settings: Sequence[Setting], measure: Measure, alon
     if measure == "gap":  # a log scale has no 0, so perfect play lies just below all else
         floor = values[values > _PERFECT].min(initial=1) / 3
         axes.set_yscale("log")
+        axes.yaxis.set(major_formatter=LogFormatter(), minor_formatter=LogFormatter())  # the default writes TeX
     lines: list[tuple[str, Artist]] = []
     for number, (each, band) in enumerate(zip(shown, bands, strict=True)):
         colour, style = _COLOURS[number % len(_COLOURS)], _LINES[number // len(_COLOURS)]

@@ -1,3 +1,4 @@
+import base64
 import csv
 import json
 import os
@@ -109,6 +110,8 @@ def test_gaps_are_drawn_with_bands_and_given_as_pdf_and_csv(tmp_path):
     page = report(tmp_path, tmp_path / "runs", "--games", 20, "--charts", tmp_path / "charts")
     assert {"Gap by training steps", "Gap by CPU time"} <= set(page.images)
     assert sum(address.startswith("data:application/pdf") for address in page.addresses) == len(page.images)
+    drawn = b"".join(base64.b64decode(each.partition(",")[2]) for each in page.addresses if "image/svg" in each[:20])
+    assert b"gap to perfect play" in drawn and b"mathdefault" not in drawn
     [by_time] = (tmp_path / "charts").glob("*gap-by-CPU-time.csv")
     assert by_time.with_suffix(".pdf").read_bytes().startswith(b"%PDF")
     assert list(csv.reader(by_time.read_text().splitlines()))[:4] == [
