@@ -79,7 +79,7 @@ class SeededTable(Seeding):
         table = self._table
         if state is not None:
             starting_states(table.terms.game, state, 1)  # refuses it before the seed has changed
-        if (number := self._seed_for_reset(seed, started=table.status is not None)) is not None:
+        if (number := self._seed_for_reset(seed, table.status is not None)) is not None:
             table.seed(number)
         if state is None:
             table.restart()
@@ -104,9 +104,10 @@ def is_setting(game: Game, name: object) -> bool:
 
 def start_of(game: Game, options: Any) -> Any:
     """Return what `options` holds under "state". Other keys are left to wrappers, with a warning if they mislead."""
+    if options is None:  # the test for a Mapping would take a fifth of a reset
+        return None
     if not isinstance(options, Mapping):
-        if options is not None:
-            _warn(f"reset ignores options={quote(options)}. It takes a dict, such as {{'state': state}}.")
+        _warn(f"reset ignores options={quote(options)}. It takes a dict, such as {{'state': state}}.")
         return None
     if fixed := [name for name in options if is_setting(game, name)]:
         _warn(f"reset ignores {', '.join(fixed)}: options and settings are fixed when an environment is made.")
