@@ -17,6 +17,7 @@ from .stones import LANES
 from .sweep import Sweep, Values, needs_left
 
 _OFTEN = 300  # questions about a turn, whose search takes about a third of the time of a sweep
+_LARGE_BATCH = 1_500  # of questions; it foretells a long match, so they count for more
 _MOST_TURNS, _TURNS_AT_ONCE = 450, 24  # of 0.4 MB and 30 ms each
 _MANY_ATTACK_STONES = 3
 
@@ -43,7 +44,7 @@ class SweptTurns:
 
     def asked(self, states: BareStates, turns: NDArray[np.int64]) -> Swept:
         """Take note of questions, and do any sweeps that they call for. What it returns holds until the next call."""
-        self._questions += np.bincount(turns, minlength=len(self._questions))
+        self._questions += np.bincount(turns, minlength=len(self._questions)) * (1 + len(turns) // _LARGE_BATCH) ** 2
         rivals, both = states["attack"][np.arange(len(states)), 1 - states["on_turn"]], states["attack"][:, :2].sum(1)
         if (turns != turns[0]).any() or not (rivals * (both >= _MANY_ATTACK_STONES)).any():
             self._sweep_rethrows(np.flatnonzero((self._questions >= _OFTEN) & (self._swept.rows < 0)))
