@@ -1,7 +1,8 @@
 """The expert for more than two players, and for options whose solve is slow. It builds on the default game's solution.
 
-The player on turn runs a race for two against each rival, in which the turn is solved exactly under the game's own
-options. Each race gives the odds that the rival finishes first, and seats win in proportion to those odds.
+The player on turn runs a race for two, in which the turn is solved exactly under the game's own options. It plays as
+in one race against a rival who stands for them all. A position is valued by a race against each rival: that gives the
+odds that the rival finishes first, and seats win in proportion to those odds.
 """
 
 from typing import Any
@@ -16,7 +17,7 @@ from ...agent import Expert, Floats, Masks, Observations
 from . import duels
 from .outlook import Outlook, best_actions, is_secret
 from .solver import shipped_starts
-from .starts import sides
+from .starts import Values, sides
 
 Seats = NDArray[Any]
 
@@ -34,14 +35,18 @@ class RacesExpert(Expert):
         self._longest = min(game.settings.target, starts.shape[1] - 1)
         self._race = make_game(game, players=2, target=self._longest, skill=game.settings.skill * (game.players == 2))
         needs = slice(self._longest + 1)
-        self._outlook = Outlook(self._race, starts[:, needs, needs].repeat(sides(self._race), axis=0))
+        starts = _with_attacks_shared(starts[:, needs, needs], game.players - 1)
+        self._outlook = Outlook(self._race, starts.repeat(sides(self._race), axis=0), share=1 / (game.players - 1))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return RacesExpert, (self.game,)
 
     def action_weights(self, observations: Observations, masks: Masks) -> Masks:
         states, chosen = self.game.machine.restore(observations), masks.copy()
-        if len(rows := np.flatnonzero((masks.sum(1) > 1) & ~is_secret(states))):
+        has_choice, in_turn = (masks.sum(1) > 1) & ~is_secret(states), states["phase"] <= DICE
+        if len(rows := np.flatnonzero(has_choice & in_turn)):
+            chosen[rows] = self._outlook.weights(self._race_with_field(self._shortened(states.take(rows))), masks[rows])
+        if len(rows := np.flatnonzero(has_choice & ~in_turn)):
             choosing = self._shortened(states.take(rows))
             chosen[rows] = best_actions(choosing, self._own(choosing, self._after_actions(choosing)), masks[rows])
         return chosen
@@ -110,6 +115,17 @@ class RacesExpert(Expert):
             chances[rows] = np.einsum("ne,nep->np", probabilities, after.reshape(*probabilities.shape, -1))
         return chances
 
+    def _race_with_field(self, states: BareStates) -> BareStates:
+        """Return the race against the next seat, given the total at which it is as hard to beat as all rivals are."""
+        rivals, races = self.game.players - 1, self._races(states, states["on_turn"])
+        needs = (self._longest - races["scores"][:, :2]).reshape(-1, rivals, 2)
+        odds = _rivals_odds(self._outlook.starts[0, needs[:, 0, 0], 1:, 0, 0, 0, 0, 0].astype(float))  # by need
+        field = np.take_along_axis(odds, needs[..., 1] - 1, axis=1).sum(1, keepdims=True)
+        race = races[::rivals].copy()
+        if rivals > 1:
+            race["scores"][:, 1] = self._longest - 1 - np.abs(np.log(odds / field)).argmin(1)
+        return race
+
     def _races(self, states: BareStates, runners: Seats) -> BareStates:
         """Return for each state a game for two against each rival in turn order, with the runner in seat 0.
 
@@ -118,16 +134,18 @@ class RacesExpert(Expert):
         players = self.game.players
         races, runners = states.repeat(players - 1), runners.repeat(players - 1)
         rows, distances = np.arange(len(races)), np.tile(np.arange(1, players), len(states))
-        rivals, previous, is_next = (runners + distances) % players, (runners - 1) % players, distances == 1
-        for name, other in {"scores": rivals, "skills": rivals, "defence": rivals, "attack": previous}.items():
+        rivals, previous, following = ((runners + distance) % players for distance in (distances, -1, 1))
+        for name, other in {"scores": rivals, "skills": rivals, "defence": following, "attack": previous}.items():
             races[name][:, :2] = races[name][rows, [runners, other]].T
         races["scores"] = np.maximum(races["scores"] - self.game.settings.target + self._longest, 0)
-        races["seat"] = races["on_turn"] = has_ended = races["on_turn"] != runners
-        races["attack"][:, 0] *= is_next
-        races["defence"][:, 1] *= is_next
-        races["withheld_next"] *= is_next
-        races["withheld"] *= is_next | ~has_ended
+        races["seat"] = races["on_turn"] = races["on_turn"] != runners
         return races
+
+
+def _with_attacks_shared(starts: Values, rivals: int) -> Values:
+    """The runner's attacks hold back one rival only, so each race counts its share of their worth."""
+    unharmed = starts[..., :1, :1, :, :, :1]  # no attack stones against the seat on turn, no shields, no dice withheld
+    return starts if rivals == 1 else unharmed + (starts - unharmed) / rivals
 
 
 def _rivals_odds(values: Floats) -> Floats:

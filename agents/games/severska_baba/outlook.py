@@ -22,15 +22,15 @@ _ROWS_AT_ONCE = 2**14
 
 
 class Outlook:
-    """Values are returns to the player on turn, unless a method says otherwise. starts.py describes `starts`."""
+    """Values are returns to the player on turn, unless a method says otherwise. starts.py describes the arguments."""
 
-    def __init__(self, game: Game, starts: Values) -> None:
-        self.game, self.starts, needs = game, starts, np.arange(game.settings.target + 1)
-        endings = [endings_of(game, starts, side, rival, needs) for side in range(len(starts)) for rival in needs]
+    def __init__(self, game: Game, starts: Values, share: float = 1) -> None:
+        self.game, self.starts, self._share, needs = game, starts, share, np.arange(game.settings.target + 1)
+        endings = [endings_of(game, starts, side, need, needs, share) for side in range(len(starts)) for need in needs]
         self._search = Search(game, np.array(endings))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Outlook, (self.game, self.starts)
+        return Outlook, (self.game, self.starts, self._share)
 
     def values(self, states: BareStates, from_table: Masks | None = None) -> Floats:
         """A finished game is worth 0. `from_table` marks the starts of turns not to search, by default all."""

@@ -32,8 +32,10 @@ def blank_starts(game: Game) -> Values:
     return starts
 
 
-def endings_of(game: Game, starts: Values, side: int, rival_need: int, needs: NDArray[np.int64]) -> Values:
-    """Return values by (the need after banking, duel, *STONES)."""
+def endings_of(
+    game: Game, starts: Values, side: int, rival_need: int, needs: NDArray[np.int64], share: float = 1
+) -> Values:
+    """Return values by (the need after banking, duel, *STONES). This rival fights that `share` of the duels."""
     target, rival_starts = game.settings.target, starts[(side + 1) % len(starts)]
 
     def worth(outcomes: Outcomes) -> Any:
@@ -42,8 +44,12 @@ def endings_of(game: Game, starts: Values, side: int, rival_need: int, needs: ND
             for chance, won, lost in outcomes
         )
 
+    def fought(way: Outcomes) -> Any:
+        with_another = tuple((chance, won, 0) for chance, won, _ in way)
+        return worth(way) if share == 1 else share * worth(way) + (1 - share) * worth(with_another)
+
     quiet = worth(((1.0, 0, 0),))
-    duels = [np.minimum(worth(way), quiet) if may_refuse else worth(way) for way, may_refuse in _minigames(game, side)]
+    duels = [np.minimum(fought(way), quiet) if refusable else fought(way) for way, refusable in _minigames(game, side)]
     endings: Values = np.stack([quiet, np.max(duels, axis=0)], axis=1)
     endings[needs == 0] = 1
     return endings
