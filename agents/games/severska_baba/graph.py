@@ -97,8 +97,9 @@ def _ordered(
     """
     from scipy.sparse import csgraph, csr_array
 
-    ends = np.tile(parents, len(children)), children.ravel()
+    ends = tuple(np.array([np.tile(parents, len(children)), children.ravel()], np.int32))  # as older scipy needs
     links = csr_array((np.ones(children.size), ends), shape=(len(keys), len(keys)))
+    links.sum_duplicates()  # scipy 1.13.0 keeps them, and its search for components then never ends
     labels = csgraph.connected_components(links, connection="strong")[1]
     assert (labels[children] <= labels[parents]).all(), "a component is labelled after all that it leads to"
 
