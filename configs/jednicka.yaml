@@ -1,4 +1,4 @@
-# Jednička by MaskablePPO against the heuristic. `make demo` runs this. jednicka_lookahead.yaml does better.
+# Jednička by MaskablePPO against the heuristic. jednicka_lookahead.yaml does better.
 format: 1
 game: jednicka
 algorithm: maskable_ppo

@@ -1,4 +1,4 @@
-# Jednička by our own PPO, which knows the game only by playing it. `make demo` runs this.
+# Jednička by our own PPO, which knows the game only by playing it. `make demo` runs it for longer.
 format: 1
 game: jednicka
 algorithm: selfplay_ppo
