@@ -3,6 +3,7 @@
 import atexit
 import logging
 import os
+import secrets
 import shutil
 import site
 import socket
@@ -76,6 +77,7 @@ def _kept_at_home() -> Iterator[None]:
     (home / "ray_bootstrap_config.yaml").write_text("{}")
     variables = dict.fromkeys(_HOMES, str(home)) | {
         "PYTHONUSERBASE": site.getuserbase(),  # packages in the real home stay in reach
+        "RAY_AUTH_TOKEN": secrets.token_hex(32),  # Ray would keep one in this home, which the workers do not get
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_USAGE_STATS_REPORT_URL": "",
         ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR: "0",  # take the loopback address, and seek no route to 8.8.8.8
