@@ -52,8 +52,7 @@ def restore_checkpoint(run: Run, restore: Callable[[Arrays], LearnedAgent | None
     try:
         _check_config(run, header)
         run.history = run.journal.read(header)
-        has_steps_left = run.measurements[-1].steps < run.config.settings.steps
-        is_finished = bool(header["has_returned"]) if run.config.is_own else not has_steps_left
+        is_finished = bool(header["has_returned"]) if run.config.is_own else _is_at_end(run, run.history[-1])
         if is_finished or restored():
             mend_agents(run, restored)
         else:  # a trainer that keeps no state will replace its last agent anyway
@@ -69,7 +68,7 @@ def final_entry(run: Run) -> Entry | None:
     """Return None unless the run is finished, and has its agent. A learner's checkpoint is large, and is not read."""
     with suppress(LookupError, TypeError, ValueError):
         last = Entry.from_row(read_log(run.folder)[-1], run.config.gap_games)
-        is_finished = last.measurement.steps >= run.config.settings.steps
+        is_finished = _is_at_end(run, last)
         if run.config.is_own:
             header = CHECKPOINT.read(run.folder / CHECKPOINT_FILE)[1]
             logged, last = last, Journal(run.folder).read(header)[-1]
@@ -77,6 +76,10 @@ def final_entry(run: Run) -> Entry | None:
         if is_finished and not (last.is_stored and steps_of(run.folder / LAST) is None):
             return last
     return None
+
+
+def _is_at_end(run: Run, entry: Entry) -> bool:
+    return bool(run.config.spent(entry.measurement.steps, entry.measurement.decisions) >= run.config.settings.steps)
 
 
 def _check_config(run: Run, header: dict[str, Any]) -> None:

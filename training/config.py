@@ -32,11 +32,11 @@ from .learners.sb3.settings import SB3Settings, SelfPlay
 from .migrations import released_configs, say_once, successor, with_todays_agents
 from .own_settings import recorded, without_misrecorded
 from .recipes import NAMED_SECTIONS, for_section, nearest_config, shipped, shipped_configs, tuned_algorithms
-from .settings import AlgorithmSettings, LearnerSettings, Section, setting, unknown_key
+from .settings import MAX_RUN_STEPS, AlgorithmSettings, LearnerSettings, Section, setting, unknown_key
 from .unused import Unused, ignored_by, is_default, refuse_unused, unused_among
 from .yaml_file import as_yaml, read_yaml
 
-_SINCE_THE_FIRST_RELEASE = ("init", "gap", "gap_games", "keep_checkpoints")  # stored only where they are set
+_SINCE_THE_FIRST_RELEASE = ("decisions", "init", "gap", "gap_games", "keep_checkpoints")  # stored only if set
 
 
 class Config(Section):
@@ -50,6 +50,9 @@ class Config(Section):
     options: dict[str, Any] = setting({}, "The game's options.")
     algorithm: str = setting("maskable_ppo", f"One of {', '.join(ALGORITHMS)}.")
     seed: int = setting(0, "Decides the dice, the first weights and all else.", 0, 2**63 - 1)
+    decisions: int | None = setting(
+        None, "The run's length in decisions of all seats, in place of the algorithm's steps.", 1000, MAX_RUN_STEPS
+    )
     opponent: str | list[str] | dict[str, Annotated[float, Field(ge=0)]] = setting(
         "heuristic", "It plays the episodes that self-play leaves. A list, or agents with weights, is a mixture."
     )
@@ -86,23 +89,29 @@ class Config(Section):
 
     @property
     def settings(self) -> Any:
-        """The section of the chosen algorithm."""
-        return (self.model_extra or {})[self.by.section]
+        """The section of the chosen algorithm. Its `steps` are the run's length, also where `decisions` sets that."""
+        section = (self.model_extra or {})[self.by.section]
+        return section.model_copy(update={"steps": self.decisions}) if self.decisions else section
 
     @property
     def plays_greedily(self) -> bool:
         return self.played.rules.secrets is None if self.greedy is None else self.greedy
+
+    def spent(self, steps: int, decisions: int | None) -> int:
+        """Return how far a run is, in the unit of its length. It ends when that reaches `settings.steps`."""
+        return (decisions or 0) if self.decisions else steps
 
     def resolved(self) -> dict[str, Any]:
         """Return all that decides a run, its defaults included, as plain values."""
         left_out = {*sections(), *(self.model_extra or ()), "options"}
         left_out |= {key for key in _SINCE_THE_FIRST_RELEASE if getattr(self, key) == Config.model_fields[key].default}
         greedy = self.greedy if self.is_own else self.plays_greedily  # a user's agent plays as it is
+        section = {key: value for key, value in self._section.items() if key != "steps" or not self.decisions}
         return self.model_dump(mode="json", exclude=left_out) | {
             "format": 1,  # which may hold keys that have no effect
             "game": reference(self.played.rules),
             "greedy": greedy,
-            self.by.section: deepcopy(self._section),
+            self.by.section: deepcopy(section),
             "options": self.played.options,
         }
 
@@ -161,10 +170,11 @@ class Config(Section):
     @classmethod
     def _with_plain_section(cls, values: Any, check: Callable[[Any], Self]) -> Self:
         config = check(values)
+        section = (config.model_extra or {})[config.by.section]
         if not config.is_own:
-            config._section = config.settings.model_dump(mode="json")
+            config._section = section.model_dump(mode="json")
         elif isinstance(values, Mapping):
-            config._section = recorded(config.settings, dict(values.get(config.by.section) or {}))
+            config._section = recorded(section, dict(values.get(config.by.section) or {}))
         return config
 
     def _check_opponent_plays(self) -> None:
@@ -371,8 +381,8 @@ def _overridden(values: Mapping[str, Any], changes: Mapping[str, Any]) -> tuple[
     name, paths = _chosen_name({**values, **changes}), {}
     chosen = ALGORITHMS[name]
     values = for_section(values, chosen.section)
-    own_keys = set(Config.known_keys()) - (chosen.settings.model_fields.keys() & ignored_by(name))
-    for key, value in sorted(changes.items(), key=lambda item: item[0] not in Config.known_keys()):
+    own_keys = set(Config.known_keys()) - (chosen.settings.model_fields.keys() & {*ignored_by(name), "decisions"})
+    for key, value in sorted(changes.items(), key=lambda item: item[0] not in own_keys):
         first = key.partition(".")[0]
         path = key if first in own_keys else f"{_section_of(first, values)}.{key}"
         if path in paths:

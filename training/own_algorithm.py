@@ -42,6 +42,7 @@ class Job:
         self.game: Game = config.played
         self.seed = config.seed
         self.steps = int(config.settings.steps)
+        self.decisions = config.decisions  # the budget, if the config sets one; `steps` is then the same number
         self.checkpoints = config.checkpoints
         self.settings = config.settings
         self.opponent, self.init = opponent, init

@@ -84,8 +84,9 @@ class Display(ExitStack):
         if self._progress:
             speed = steps / self._clock.seconds()
             left = f", {timedelta(seconds=round(max(self._total - steps, 0) / speed))} left" if speed else ""
-            status = f"{speed:,.0f} steps/s{left}, {standing(self._run.history[-1])}"
-            print(f"{steps:,} of {self._total:,} steps, {status}", file=sys.stderr, flush=True)
+            unit = "decisions" if self._run.config.decisions else "steps"
+            status = f"{speed:,.0f} {unit}/s{left}, {standing(self._run.history[-1])}"
+            print(f"{steps:,} of {self._total:,} {unit}, {status}", file=sys.stderr, flush=True)
         self.advance(steps)
 
 

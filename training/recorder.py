@@ -67,7 +67,7 @@ class Recorder:
         self._log.add(entry, {**figures, **diagnostics})
         save_checkpoint(self.run, entry, stored, state)
         self.run.take_agent(None if stored else agent)
-        self._display.checkpoint(steps)
+        self._display.checkpoint(config.spent(steps, decisions))
         if self._callback and (verdict := self._callback(self.run)) is not None and not verdict:
             raise Stopped
 

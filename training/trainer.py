@@ -47,10 +47,14 @@ class LearnerTrainer:
         recorder.start_at(learner.steps + 1)
         for checkpoint in range(1, config.checkpoints + 1):
             until = config.settings.steps * checkpoint // config.checkpoints
-            if learner.steps < until:
+            if config.spent(learner.steps, self._decisions) < until:
                 diagnostics = learner.learn(until, recorder.advance)
                 with recorder.not_learning():
-                    decisions, agent = getattr(learner, "decisions", learner.steps), learner.agent()
+                    agent, state = learner.agent(), learner.save()
                     recorder.record(
-                        learner.steps, decisions, agent, figures={}, diagnostics=diagnostics, state=learner.save()
+                        learner.steps, self._decisions, agent, figures={}, diagnostics=diagnostics, state=state
                     )
+
+    @property
+    def _decisions(self) -> int | None:
+        return getattr(self._learner, "decisions", self._learner.steps)

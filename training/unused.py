@@ -77,6 +77,8 @@ def _reasons(config: "Config") -> Unused:
         reasons |= {f"equilibrium.{key}": "without distil there is no network" for key in keys}
     if config.played.players == 1:
         reasons |= dict.fromkeys(("opponent", "self_play", "lookahead.lead_bonus"), "a solo game has no rivals")
+    if config.decisions:
+        reasons[f"{config.by.section}.steps"] = "decisions sets the run's length"
     if not config.gap:
         reasons["gap_games"] = "gap is false"
     return reasons

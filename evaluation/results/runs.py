@@ -79,12 +79,15 @@ class StoredRun(NamedTuple):
         return rows
 
     def is_finished(self) -> bool:
-        """A user's function has returned, or a learner has reached its steps."""
+        """A user's function has returned, or a learner has reached its steps or its decisions."""
         if self.is_own and (self.folder / CHECKPOINT_FILE).exists():
             return bool(CHECKPOINT.read(self.folder / CHECKPOINT_FILE)[1].get("has_returned"))
-        sections = [value for key, value in json.loads(self.recipe).items() if key not in ("options", "opponent")]
+        if not (self.folder / PROGRESS_FILE).exists():
+            return False
+        config, last = json.loads(self.recipe), self.curve()[-1]
+        sections = [value for key, value in config.items() if key not in ("options", "opponent")]
         steps = max((each.get("steps", 0) for each in sections if isinstance(each, dict)), default=0)
-        return (self.folder / PROGRESS_FILE).exists() and self.curve()[-1].steps >= steps
+        return bool(last.steps >= steps and (last.decisions or 0) >= config.get("decisions", 0))
 
 
 def read_log(folder: Path) -> list[dict[str, str]]:

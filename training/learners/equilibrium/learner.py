@@ -61,18 +61,24 @@ class EquilibriumLearner(NumpyLearner):
     def decisions(self) -> int | None:
         return None if self._decisions[0] < 0 else int(self._decisions[0])
 
+    @property
+    def _spent(self) -> int:
+        return self._config.spent(self.steps, self.decisions)
+
     def restore(self, arrays: Arrays) -> None:
         super().restore({"decisions": np.array([_UNCOUNTED])} | arrays)
 
     def learn(self, until: int, report: Callable[[int], None]) -> dict[str, float]:
         settings, errors, rate = self._settings, [], 0.0
         with reproducibly(self._config, self.steps) as rng:
-            while self.steps < until:
-                rate = linear(settings.learning_rate, settings.final_learning_rate, self.steps / settings.steps)
-                self._play(min(settings.n_steps, until - self.steps), rng)
+            while self._spent < until:
+                rate = linear(settings.learning_rate, settings.final_learning_rate, self._spent / settings.steps)
+                self._play(
+                    settings.n_steps if self._config.decisions else min(settings.n_steps, until - self.steps), rng
+                )
                 if settings.distil:
                     errors.append(self._distil(rate, rng))
-                report(self.steps)
+                report(self._spent)
         return {"train/learning_rate": rate, "train/policy_error": float(np.mean(errors))} if errors else {}
 
     def agent(self) -> LearnedAgent:
@@ -108,9 +114,9 @@ class EquilibriumLearner(NumpyLearner):
 
     def _play(self, steps: int, rng: np.random.Generator) -> None:
         settings = self._settings
-        exploration = linear(settings.exploration, settings.final_exploration, self.steps / settings.steps)
+        exploration = linear(settings.exploration, settings.final_exploration, self._spent / settings.steps)
+        weight = ((self._spent + steps) / settings.steps) ** _RECENCY
         self._steps += steps
-        weight = (self.steps / settings.steps) ** _RECENCY
         copies, *opponents = self._rivals.values()
         rivals = [*opponents, copies][self._bounds.searchsorted(rng.random(), "right")] if opponents else copies
         learner = int(rng.integers(self._game.players))

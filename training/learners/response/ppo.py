@@ -53,8 +53,8 @@ class ResponsePPOLearner(NumpyLearner):
         settings, figures, rate = self._settings, [], 0.0
         with reproducibly(self._config, self.steps) as rng:
             self._tables.resume(int(rng.integers(2**63)))
-            while self.steps < until:
-                done = self.steps / settings.steps
+            while self._spent < until:
+                done = self._spent / settings.steps
                 rate = linear(settings.learning_rate, settings.final_learning_rate, done)
                 ent_coef = geometric(settings.ent_coef, settings.final_ent_coef, done)
                 self._play(linear(settings.lead_bonus, 0, 2 * done), rng)
@@ -63,7 +63,7 @@ class ResponsePPOLearner(NumpyLearner):
                 for minibatch in np.array_split(rng.permutation(rows), -(-rows // settings.batch_size)):
                     figures.append(self._update(minibatch, ent_coef, rate))
                 self._steps += rows
-                report(self.steps)
+                report(self._spent)
         self._tables.pause()
         entropy, error = np.mean(figures, 0).tolist()
         return {"train/learning_rate": rate, "train/entropy": entropy, "train/value_error": error**0.5}
@@ -74,6 +74,11 @@ class ResponsePPOLearner(NumpyLearner):
 
     def start_from(self, agent: LearnedAgent) -> None:
         fitting_network(agent, self.agent()).copy_into(self._actor.layers)
+
+    @property
+    def _spent(self) -> int:
+        """Only while it learns, since a pause adds the games in progress to the count."""
+        return self._config.spent(self.steps, self.decisions + self._tables.in_progress())
 
     def _arrays(self) -> Arrays:
         networks = nested("actor", self._actor.state()) | nested("critic", self._critic.state())
@@ -120,8 +125,12 @@ class _Tables:
         games.start_from(games.rows, self._states, self.out)
         games.records["wanted_first"] = ANY_SEAT
 
+    def in_progress(self) -> int:
+        """Return the decisions in unfinished games since `resume`."""
+        return int(self._games.records["steps"].sum())
+
     def pause(self) -> None:
-        self.decisions += self._games.records["steps"].sum()
+        self.decisions += self.in_progress()
         self._states, self._seats = self._games.states(self._games.rows), self._games.records["first"].copy()
 
     def step(self, actions: NDArray[np.int64], lead_bonus: float) -> tuple[Floats32, NDArray[np.int8]]:

@@ -4,6 +4,7 @@ import warnings
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any, ClassVar
 
 import numpy as np
@@ -93,17 +94,23 @@ class SB3Learner(ABC):
     def decisions(self) -> int | None:
         return self._env.decisions if self._has_counted else None
 
+    @property
+    def _spent(self) -> int:
+        return self._config.spent(self.steps, self.decisions)
+
     def learn(self, until: int, report: Callable[[int], None]) -> dict[str, float]:
         def between_updates() -> None:
             self._catch_up()
-            report(self.steps)
+            report(self._spent)
+            if self._spent >= until:
+                raise _Spent
 
         if self._config.self_play.snapshots:
             self.pool.snapshots.append(self._opponent(self._network()))
-        with reproducibly(self._config, self.steps) as seed:
+        with reproducibly(self._config, self.steps) as seed, suppress(_Spent):
             self.model.action_space.seed(seed)
             callback = _BetweenUpdates(between_updates)
-            self.model.learn(until - self.steps, callback, log_interval=None, reset_num_timesteps=False)
+            self.model.learn(until - self._spent, callback, log_interval=None, reset_num_timesteps=False)
         return {name: float(value) for name, value in self.model.logger.name_to_value.items()}
 
     def agent(self) -> PolicyAgent:
@@ -167,7 +174,7 @@ class SB3Learner(ABC):
             share = elapsed / max(elapsed, settings.averaging * self.steps)
             self._average, self._averaged_at = self._average.moved_towards(network, share), self.steps
         self.pool.latest = self._opponent(network)
-        done = self.steps / settings.steps
+        done = self._spent / settings.steps
         self.model.lr_schedule = lambda _: linear(settings.learning_rate, settings.final_learning_rate, done)
         self._explore(done)
 
@@ -242,6 +249,10 @@ class DQNLearner(SB3Learner):
     def _explore(self, done: float) -> None:
         rate = linear(1, self._settings.exploration_final_eps, done / self._settings.exploration_fraction)
         self.model.exploration_rate, self.model.exploration_schedule = rate, lambda _: rate
+
+
+class _Spent(Exception):
+    """Stops SB3 between updates. A callback's return value could only stop it in a rollout, which would be lost."""
 
 
 class _BetweenUpdates(BaseCallback):
