@@ -16,6 +16,7 @@ from ..evaluation.play.replay import Replay, Transition, save_replay
 from ..evaluation.play.sitting import Sitting
 from ._screen import COLUMNS, position, wrap
 from ._shared import out
+from ._wording import variant
 
 CLEAR_SCREEN = "\033[H\033[2J\033[3J"  # and what has scrolled off it
 _LONGEST_LINE = 1000
@@ -113,7 +114,8 @@ class TerminalGame:
 
 
 def introduce(replay: Replay) -> str:
-    game, seats = f"{replay.game!r} with", ", ".join(f"{name} in seat {seat}" for seat, name in enumerate(replay.seats))
+    game = f"{variant(replay.game)} with"
+    seats = ", ".join(f"{name} in seat {seat}" for seat, name in enumerate(replay.seats))
     return wrap(f"{game} {seats}" if len(game + seats) < COLUMNS else f"{game}\n{seats}")
 
 

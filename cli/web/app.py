@@ -25,13 +25,13 @@ from ...envs.options import without_separators
 from ...envs.support.errors import Refusal, quote
 from ...envs.support.files import parse_json
 from ...evaluation.play.replay import MAX_BYTES, PERSON, as_json, parse_replay
+from .._wording import for_players
 from . import views
 from .drawing import Json
 from .guard import Guard
 from .jobs import Working
 from .offers import Offers, game_card, game_page
 from .tables import Gone, Stale, Tables, advance, seat_players
-from .wording import for_players
 
 MAX_REQUEST_BYTES = 64_000  # of all but a replay
 

@@ -7,7 +7,7 @@ from concurrent.futures import CancelledError, Future, wait
 from typing import Any, TypeVar
 
 from ...envs.support.progress import listener
-from .wording import for_players
+from .._wording import for_players
 
 T = TypeVar("T")
 

@@ -19,7 +19,7 @@ from ...envs.contract import Rules
 from ...envs.game import Game
 from ...envs.rendering.manual import player_range
 from ...envs.support.errors import Refusal, one_of, quote
-from .wording import plain_code
+from .._wording import plain_code
 
 BUILT_IN_AGENTS = {
     "heuristic": "plays by rules of thumb",

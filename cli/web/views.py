@@ -9,12 +9,12 @@ from ...evaluation.play.equilibrium_coach import EquilibriumCoach
 from ...evaluation.play.replay import PERSON, Replay
 from ...evaluation.play.review import Review
 from ...evaluation.play.sitting import Sitting
+from .._wording import for_players, variant
 from . import drawing
 from .drawing import Json
 from .jobs import Working
 from .offers import Offers, game_card
 from .tables import Table
-from .wording import for_players, variant
 
 _EVENTS = 60
 _CHART_POINTS = 600

@@ -90,6 +90,7 @@ def test_a_damaged_file_is_refused_or_is_a_legal_game(tmp_path_factory, content)
 
 def test_a_replay_shows_a_seat_only_its_own_dice_until_the_doubt():
     onlooker, seat = run_cli("replay", SAMPLE).out, run_cli("replay", SAMPLE, "--seat", 0, "--positions").out
+    assert onlooker.startswith("Macháček (target: 1) with ")
     assert onlooker.count("throws ? ?") == 2
     assert "Seat 0: doubt (Shown in the last duel: 4 5) → seat 0 has -1 (-1), seat 1 has 1 (+1)" in onlooker
     assert "Dice of seat 0: 1 3" in seat

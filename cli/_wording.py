@@ -2,8 +2,8 @@
 
 import re
 
-from ...envs.catalog import find_rules, list_games
-from ...envs.game import Game
+from ..envs.catalog import find_rules, list_games
+from ..envs.game import Game
 
 _ADVICE_FOR_CODE = re.compile(r"kostky\.\w+\(|\bmemory=|\bUse evaluate\b")
 _SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z`'])")
