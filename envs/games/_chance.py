@@ -28,15 +28,16 @@ _MANUAL = """\
 
 ## Rerolls
 
-As printed, the game has no choice that changes the odds. That makes it a control: no policy can be better than another.
+As printed, the game has no choice that changes the odds. No policy can be better than another, so it can serve as a
+control in an experiment.
 
 Our house rule `rerolls` adds a decision. Each player gets that many tokens for the whole game. While you hold one,
 you answer every throw of yours: `accept` scores it, and `reroll` pays a token to throw all of its dice again.
 
 ## Heuristic
 
-Reroll when that raises the total to be expected from your remaining throws (it looks {horizon} ahead at most), given
-that the token is then gone.
+Reroll when that raises the expected total of your remaining throws, counting the loss of the token and looking at most
+{horizon} throws ahead.
 {ending}
 """
 

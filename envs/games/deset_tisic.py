@@ -15,7 +15,7 @@ The dice that score are put aside and count towards the turn. You may then `thro
 turn's points if they come to `minimum`. With all six aside there is no stopping: you throw all six again. A throw in
 which nothing scores wipes out the turn's points and passes the turn on.
 
-A turn that banks nothing is a blank, and `strikes` blanks running wipe out your total; the count then begins again.
+A turn that banks nothing is a *blank*. After `strikes` blanks in a row your total falls to 0, and the count restarts.
 
 There are two endings:
 
@@ -28,10 +28,10 @@ There are two endings:
 With `keep="choose"`, a common house rule, you pick which of the scoring dice to put aside, as in `keep:1` or
 `keep:2225`. You must pick at least one, and each one that you pick must score.
 
-Observations cap totals at `target`, or at `target` + `minimum` + 8000 where rivals play out a last round. They cap
-the turn's points where more would change nothing under that cap, but never below `target`.
+Observations cap totals at `target`, or at `target` + `minimum` + 8000 where rivals play out a last round. The
+turn's points are capped too, at the level beyond which more would change nothing, but never below `target`.
 
-## Readings
+## How we read the printed rules
 
 - The leaflet has no prize for four or five alike or for three pairs, so a fourth or fifth die counts only as a 1 or 5.
 - In variant B, going over costs all the points of the turn; the leaflet's example is a single throw and would also fit

@@ -3,7 +3,7 @@
 On your turn, `throw` the dice and add up those that match another. So 1, 4, 4 scores 8, three 2s score 6, and three
 different faces nothing. After `rounds` rounds the highest total wins, and equal totals share the win.
 
-## Readings
+## How we read the printed rules
 
 - The leaflet does not say how many dice are thrown. We use three, since a triple needs that many.
 - Nor does it say what a pair or a triple is worth. We count its pips.

@@ -10,7 +10,7 @@ player whose total is exactly `target` wins. `overshoot` says what happens to a 
 With `accumulate=false` nothing is carried from turn to turn. All totals stay at 0, even the winner's, and one throw
 has to make the target by itself (or pass it, with `"wins"`). The target must then be within reach of `max_dice` dice.
 
-## Readings
+## How we read the printed rules
 
 - The leaflet does not say how many dice are thrown. Any fixed number above one would strand a player on 20, so the
   thrower chooses.

@@ -6,7 +6,7 @@ the turn on.
 
 The first player to bank a total of at least `target` wins. Points that are not banked do not count.
 
-## Readings
+## How we read the printed rules
 
 - Playing alone is our addition: the aim is then to finish in as few turns as possible.
 

@@ -10,7 +10,8 @@ There are 43 claims. From the lowest:
 
 So 5 and 5 may be called 55 or five Indians, and 1 and 2 may be called 12, 21 or Macháček.
 
-A chain opens with a throw that only its thrower sees, who then makes any claim, true or not. The next player judges it:
+A game is a series of *duels*, each a chain of rising claims. The first player throws the dice, looks at them in secret,
+and makes any claim, true or not. The next player chooses:
 
 - `believe`: the dice stay hidden for good. The believer throws afresh and has to claim something higher.
 - `doubt`: the dice are shown. The claimant wins the duel if they match the claim, and the doubter wins it if they do
@@ -19,19 +20,21 @@ A chain opens with a throw that only its thrower sees, who then makes any claim,
 Nothing is higher than Macháček. Whoever believes it throws in the open, and wins the duel only with another 1 and 2.
 
 A duel moves one point from its loser to its winner, who opens the next chain (the loser does, with `starter="loser"`).
-The first total to reach `target` wins the game. Totals always add up to 0, so none can fall below −`target` for each
-rival, and observations need no tighter cap.
+The first total to reach `target` wins the game. With `target=1` a game is a single duel. Totals always add up to 0,
+so none can fall below −`target` times the number of rivals.
 
 In the hard version, `open_die=true`, the dice of every throw land one by one and the first is for all to see. With
 `reverse_every`, play changes direction after each so many duels, which makes no difference to two players.
 
-With `history=k`, observations also hold the last k duels, the latest first. Each feature ends in how many duels ago
-it was, and is 0 for a duel that has not been played. They hold only what everyone saw: the claims, the dice that were
-shown, who bluffed and who doubted. The play is the same, and agents made without `history` ignore them.
+With `history=k`, observations also hold the last k duels, the latest first. The name of each such feature ends
+in how many duels ago it was, and its value is 0 for a duel that has not been played. They hold only what everyone saw:
+the claims, the dice that were shown, who bluffed and who doubted. The rules are the same, and agents made without
+`history` ignore these features.
 
-## Readings
+## How we read the printed rules
 
-- A claim that is not higher would lose at once, which no bluff can do worse than, so it is not among the legal actions.
+- A claim that is not higher than the last would lose at once. Any bluff is at least as good, so such a claim is not
+  among the legal actions.
 - The leaflet leaves open who starts after a duel. We let the winner: two perfect players then need 59 duels on
   average, and 175 if the loser starts.
 

@@ -3,7 +3,7 @@
 On your turn, `throw` the die. In the first round only a 1 scores, in the second only a 2, and so on. A hit is worth
 its pips, so a perfect game makes 21. The highest total wins, and equal totals share the win.
 
-## Readings
+## How we read the printed rules
 
 - The leaflet gives each player six throws. We take them one a turn, not all in a row.
 """

@@ -11,7 +11,7 @@ On your turn, `throw` three dice. The lowest and the highest are the goats.
 The first player with a total of at least `target` wins. A total never falls below 0, unless `allow_negative` is set.
 It then has no floor, but observations show anything below −3 × `target` as that number.
 
-## Readings
+## How we read the printed rules
 
 - The floor at 0 is ours: the leaflet only says to subtract. Without a floor the best betting just breaks even, and
   weak players drift away from the target for ever.

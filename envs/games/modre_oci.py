@@ -3,7 +3,7 @@
 On your turn, `throw` the dice and add up those that show 2, 4 or 6. So 2, 3, 6 scores 8. After `rounds` rounds the
 highest total wins, and equal totals share the win.
 
-## Readings
+## How we read the printed rules
 
 - The leaflet gives each player three throws. We take them one a turn, not all in a row.
 """

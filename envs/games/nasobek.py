@@ -3,7 +3,7 @@
 On your turn, `throw` the dice and score their product: 3 and 5 make 15. After `rounds` rounds the highest total wins,
 and equal totals share the win.
 
-## Readings
+## How we read the printed rules
 
 - The leaflet describes a single throw, so the game has one round. Longer games take one throw a turn.
 """

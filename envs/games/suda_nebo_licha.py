@@ -3,7 +3,7 @@
 On your turn, `throw` the dice. If both have that parity you score their sum, and otherwise nothing. After `rounds`
 rounds the highest total wins, and equal totals share the win.
 
-## Readings
+## How we read the printed rules
 
 - The leaflet names no number of rounds. We play three, as in the games printed before it, with one throw a turn.
 """

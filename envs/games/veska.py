@@ -4,7 +4,7 @@ First every player, in seat order, picks a number with `choose:1` to `choose:6`.
 on your turn, `throw` the die. If it shows your number, you draw one more part: the body, the head, two eyes, six legs
 and the tail. The first player with `parts` parts wins at once.
 
-## Readings
+## How we read the printed rules
 
 - A turn is one throw, whether it hits or not. Picking a number does not count as a turn.
 """

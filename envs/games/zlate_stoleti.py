@@ -3,7 +3,7 @@
 On your turn, `throw` the dice and add their sum to your total. A double scores the product instead, so two 5s make
 25. The first player with a total of at least `target` wins at once.
 
-## Readings
+## How we read the printed rules
 
 - The leaflet says that a throw is added and a double multiplied, but not by what. We multiply the two dice.
   `doubles="twice"` gives the other reading, twice their sum.

@@ -24,10 +24,10 @@ def manual_page(game: Game, picture: str = "") -> str:
         "## Actions",
         _table(("index", "actions", "meaning"), _actions(game)),
         "## Observation",
-        f"`{game!r}` has {len(game.observation_names)} features, in this order. An observation holds each value "
-        "divided by its unit,\nand `game.features(observation)` undoes that. Ranges and units follow the options.",
+        f"An observation has {len(game.observation_names)} features, in this order. Each is the value below divided by "
+        "its unit, and\n`game.features(observation)` converts them back. Options may change the ranges and units.",
         _table(("feature", "range", "unit", "meaning"), _features(game, view)),
-        "These come once a seat: first the observer's own, then the next seat's with `_next1` added, and so on.",
+        "The rest repeat for each seat: first the observer's own, then the next seat's with `_next1` added, and so on.",
         _table(("feature", "range", "unit", "meaning"), _features(game, player_of(view))),
     ]
     return "\n\n".join(filter(None, parts)) + "\n"

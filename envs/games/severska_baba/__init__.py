@@ -1,6 +1,8 @@
 """Severská bába, the Norse Crone, is a race with six rune dice and with stones that help you and hinder your rivals.
 
-The first total of at least `target` wins. You attack and duel the next seat, and the previous seat can interrupt you.
+On your turn you throw the dice, save some of them for points, and then either bank those points or risk them on
+another throw. The first player with a total of at least `target` wins. You attack and duel the next seat, and the
+previous seat can interrupt you.
 
 | face | rune | meaning | each die that you save |
 |---|---|---|---|
@@ -13,14 +15,15 @@ The first total of at least `target` wins. You attack and duel the next seat, an
 
 ## A turn
 
-`throw` six dice, less any that are withheld from you. Then, in any order:
+`throw` six dice, less any that an attack has withheld from you. The dice that you have not saved are *on the table*.
+Then, in any order:
 
-- `save:<rune>` sets dice aside for good. A new group takes two dice, or one FEHU, and is worth 1 point. Each further
-  save adds one die to it and doubles its worth.
+- `save:<rune>` sets dice of one rune aside for the rest of the turn, as a *group*. A new group takes two dice, or one
+  FEHU, and is worth 1 point. Each further save of that rune adds one die to the group and doubles its points.
 - `change` rethrows a NAUTHIZ, and `change:<rune>` one more die from the table with it. Every NAUTHIZ that lands
   allows one change.
-- `throw` rethrows all dice on the table, once you have saved from this throw. Groups start anew, and their points add
-  up. With `scoring="grouped"` they carry on instead.
+- `throw` rethrows all dice on the table, once you have saved from this throw. Dice that you save afterwards start new
+  groups, and the points of all groups add up. With `scoring="grouped"` they join the earlier groups instead.
 - `stop` banks the points, once you have saved or changed in this throw. Nothing is banked without it.
 
 A throw that leaves you nothing to save or change, before you have done either, is a bust: the turn ends and its points
@@ -61,10 +64,10 @@ higher sum wins, and a tie is thrown again.
 | `valkyrie` | 1 | Each throws a secret die, then tries `guess:<rune>` at the other's, you first. A lone hit wins. |
 | `yggdrasil` | `yggdrasil_points` | A contest. With `yggdrasil_wager` the loser drops as many, down to 0. |
 
-Your own secret and the Valkyrie's first guess cannot help you choose, so observations leave them out. The picture and
-the information state have them.
+Observations leave out your own secret hand or die, and the first guess in the Valkyrie's duel, since neither can help
+you choose. The picture of the game and `state.information_state` include them.
 
-## Readings
+## How we read the printed rules
 
 - For six of a kind the leaflet has both an instant win, in its text, and points, in its table. The win is the default.
 - The text pays 10 for a bába. The table says "10/6", perhaps 6 for one that was completed: set `completed_baba=6`.
@@ -73,6 +76,10 @@ the information state have them.
   scores nothing, and can leave you bust.
 - A bust costs no stones, and a duel that was laid still takes place.
 - Stripping can do you no harm, so you cannot decline it.
+- The challenger chooses which duel is played. Contests of dice stand in for the physical ones, such as arm wrestling.
+  The leaflet's description of Týr's fist stops mid-sentence.
+- The leaflet sets the loser of a prophecy a voluntary task. It is not played, and the picture of the game only names it
+  by the rune's meaning.
 
 ## Perfect play
 
@@ -80,26 +87,24 @@ Between two perfect players of the default game, the first wins 65.3%. This is h
 
 - **When to stop.** With 4 points and three dice left, throw again. With 5 to 8 points and two dice, stop, unless your
   rival is well ahead or has 16 or more.
-- **Which runes to save.** THURISAZ is best at the start. KAUNAZ draws level with it once the rival has stones to strip,
+- **Which runes to save.** THURISAZ is best at the start. KAUNAZ is as good once the rival has stones to strip,
   and FEHU then falls behind. EHWAZ is weak, and is the rune that changes rethrow most often.
 - **When to spend a stone.** Keep a lone attack stone, and interrupt about one change in five. Destroy a shield when you
-  have more attack than the rival has defence, and withhold dice with three against none. Block nine interrupts in ten,
-  and mostly strip attack before defence.
+  have more attack than the rival has defence, and withhold dice when you have three and the rival none. Block nine
+  interrupts in ten, and mostly strip attack before defence.
 - **Which duel.** Most often `runes`, where the challenger throws first and is the favourite.
-- The challenger chooses the minigame. Contests of dice stand in for the bodily ones, such as arm wrestling. The
-  leaflet's description of Týr's fist stops mid-sentence.
-- The voluntary task for the loser of a prophecy is not played. The picture names it by the rune's meaning.
 
 ## Heuristic
 
 Stop as soon as that wins. Buy back withheld dice, and spend attack stones on withholding the rival's. Use every change,
 on a die that cannot be saved, or on a spare NAUTHIZ alone when one rune is missing from a bába. Then save all that
-scores. Throw on with four dice or more, with three up to 9 points and with two up to 2; also when a rival is within 2
-of the target and a point a die would get you there first.
+scores. Throw again with four dice or more, with three if the turn has at most 9 points, and with two if it has at most
+2. Also throw again when a rival is within 2 of the target, and one more point for each die would win.
 
-Interrupt when that busts the player or you have stones to spare, and block when you would bust or hold three. Strip
-attack stones first. Pick or accept a contest when you have more skill, or as much and 2 points would win; otherwise
-pick the duel of runes, which favours the first to throw. Choose hands and guesses at random.
+Interrupt when that busts the player or you have stones to spare. Block when you would otherwise bust, or hold three
+defence stones. Strip attack stones first. Pick or accept a contest when you have more skill than your rival, or equal
+skill and 2 points would win. Otherwise pick the duel of runes, which favours the first to throw. Choose hands and
+guesses at random.
 """
 
 from ...contract import Rules

@@ -1,4 +1,5 @@
-"""Vrhcáby is a score game with six dice: fill a sheet of 19 figures, and save throws for the hard ones.
+"""Vrhcáby is a score game with six dice: fill a sheet of 19 figures, and save throws for the hard ones. A *figure* is a
+combination of dice, like a category in Yahtzee.
 
 Every turn puts three more throws into your stock, and what you do not use stays there for later turns. Begin the turn
 with `throw`, which throws all six dice, or `pass`. With dice on the table you may:
@@ -31,10 +32,10 @@ A throw or a rethrow, of however many dice, takes one from the stock.
 Once somebody's sheet is full, the round is played out and the highest total wins. The option `figures` shortens the
 sheet; their order and any repeats make no difference.
 
-## Readings
+## How we read the printed rules
 
-- The leaflet sets no limit on rounds. Ours is `rounds`, because a table where everyone passes would sit for ever, and
-  because solo play needs a clock. The totals then count as they stand. Two good players need about 24 rounds.
+- The leaflet sets no limit on rounds. Ours is `rounds`, because a game in which everyone passes would never end, and
+  solo play needs a time limit. The totals then count as they stand. Two good players need about 24 rounds.
 - Playing alone is our addition: the aim is then the highest total. It pays to pass, and so save throws, until only as
   many rounds are left as figures, which makes `rounds=19` the more telling solo benchmark.
 
@@ -43,8 +44,8 @@ sheet; their order and any repeats make no difference.
 Score whenever the hand shows an open figure, and of several the rarest. Otherwise go for the one open figure that
 promises the most points within three more throws, and keep the dice that suit it, until the stock runs out.
 
-While more rounds are left than open figures, and no sheet is full, pass to save throws: with rivals until the stock
-gives three chances in four of the easiest open figure, and alone until it holds ten throws for each.
+While more rounds are left than open figures, and no sheet is full, pass to save throws. With rivals, save until the
+stock gives a 75% chance of making the easiest open figure. Alone, save until it holds ten throws for each open figure.
 """
 
 from ...contract import Rules

@@ -13,4 +13,4 @@ def test_the_manual_page_and_the_playthrough_are_current(name):
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_a_manual_has_its_readings_and_its_heuristic(name):
-    assert {"## Readings", "## Heuristic"} <= set(find_rules(name).manual.splitlines())
+    assert {"## How we read the printed rules", "## Heuristic"} <= set(find_rules(name).manual.splitlines())
