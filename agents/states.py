@@ -27,20 +27,28 @@ _PLAYOUTS_AT_ONCE = 2**16
 
 
 class Successors(NamedTuple):
-    """A row for each legal action of each state, or for each way that its dice can land."""
+    """What `States.successors` returns: a row for each legal action, or for each way that due dice can land.
+
+    Attributes:
+        states: The `States` that follow.
+        parents: (n,) the row of the state that each came from, ascending.
+        moves: (n,) an action, or where dice were due an index into `HANDS`.
+        probabilities: (n,) the chance of the dice, or 1 for an action.
+        rewards: (n, players) what the move paid each seat.
+    """
 
     states: "States"
-    parents: Numbers  # the rows that they came from, ascending
-    moves: Numbers  # an action, or where dice were due an index into `kostky.HANDS`
-    probabilities: Floats  # of the dice; 1 for an action
-    rewards: Floats  # (n, players)
+    parents: Numbers
+    moves: Numbers
+    probabilities: Floats
+    rewards: Floats
 
 
 class States:
     """Many positions of one game as arrays, for search.
 
-    `states[i]` is a `State`, and a slice, a mask or a list of rows gives `States`. Like a `State` it has `seat`,
-    `dice_to_throw`, `is_over`, `scores`, `returns` and `rewards`, each with a row a state.
+    `states[i]` is a `State`, and a slice, a mask or a list of rows gives `States`. Both are copies. Below, n is the
+    number of states.
 
     Args:
         states: A list of `State` or `States`, which are copied.
@@ -84,35 +92,51 @@ class States:
 
     @property
     def seat(self) -> Numbers:
+        """The seat that is to act, or whose dice are due, of the shape (n,)."""
         return self.records["seat"].astype(np.int64)
 
     @property
     def dice_to_throw(self) -> Numbers:
+        """How many dice must land next, of the shape (n,). It is 0 at a decision and at the end."""
         return self.records["dice_to_throw"].astype(np.int64)
 
     @property
     def is_over(self) -> Masks:
+        """Whether each game has ended, of the shape (n,)."""
         return self.records["winners"].astype(np.bool_)
 
     @property
     def scores(self) -> Numbers:
+        """Each seat's total, of the shape (n, players)."""
         return self.records["scores"][:, : self.game.players].astype(np.int64)
 
     @property
     def returns(self) -> Floats:
+        """The sum of each seat's rewards so far, of the shape (n, players)."""
         return self.game.model.returns(self.records)
 
     @property
     def rewards(self) -> Floats:
+        """What the last transition paid each seat, of the shape (n, players)."""
         return self._rewards.copy()
 
     def observations(self, seat: ArrayLike | None = None) -> Observations:
-        """Return what one seat sees, or a seat for each state. By default it is the one to act."""
+        """Observe every position, as an environment would.
+
+        Args:
+            seat: One seat for all states, or one for each. By default, the seat to act.
+
+        Returns:
+            A float32 array of the shape (n, features).
+
+        Raises:
+            Refusal: If the game has no such seat, or their number is wrong.
+        """
         seats = None if seat is None else self._column("seat", seat, self.game.players)
         return self.game.model.observations(self.records, seats)
 
     def masks(self) -> Masks:
-        """Return (n, actions): which actions are legal in each state."""
+        """Return which actions are legal in each state, as booleans of the shape (n, actions)."""
         return self.game.model.masks(self.records)
 
     def keys(self) -> NDArray[np.int32]:
@@ -120,12 +144,23 @@ class States:
         return np.column_stack([self.records["seat"], self.records["winners"], self.game.model.keys(self.records)])
 
     def successors(self) -> Successors:
-        """Follow every legal action and every way that due dice can land. A finished state has no successor."""
+        """Follow every legal action, and every way that due dice can land.
+
+        Returns:
+            The `Successors`. A finished state has none.
+        """
         after = self.game.model.successors(self.records)
         return Successors(self._with(after.states, after.rewards), *after[1:])
 
     def apply(self, actions: ArrayLike) -> None:
-        """Play one action in all states, or one in each. If any is illegal, no state moves."""
+        """Play an action in every state, in place.
+
+        Args:
+            actions: One index for all states, or one for each.
+
+        Raises:
+            Refusal: If any action is illegal, or their number is wrong. No state then moves.
+        """
         chosen = self._column("action", actions, len(self.game.action_names))
         legal = self.masks()[np.arange(len(self)), chosen] & ~self.is_over & (self.dice_to_throw == 0)
         for row in np.flatnonzero(~legal):
@@ -133,7 +168,14 @@ class States:
         self._rewards = self.game.model.move(self.records, chosen)
 
     def throw(self, rng: np.random.Generator) -> None:
-        """Land random dice wherever they are due, and leave the other states as they are."""
+        """Land random dice wherever they are due, in place, and leave the other states as they are.
+
+        Args:
+            rng: A numpy generator.
+
+        Raises:
+            Refusal: If `rng` is no generator.
+        """
         due = np.flatnonzero(self.records["dice_to_throw"])
         thrown, self._rewards = self.records.take(due), self._rewards.copy()
         hands = random_hands(checked_generator(rng), thrown["dice_to_throw"])
@@ -141,7 +183,15 @@ class States:
         self.records.put(due, thrown)
 
     def resample(self, seat: int, rng: np.random.Generator) -> "States":
-        """Return copies in which all that is hidden from the seat is drawn afresh."""
+        """Determinise every position: redraw all that is hidden from a seat.
+
+        Args:
+            seat: The seat whose knowledge is kept.
+            rng: A numpy generator.
+
+        Returns:
+            New `States`. In a game of perfect information they are a plain copy.
+        """
         has_secrets = len(self) and self.game.rules.secrets
         return States(state.resample(seat, rng) for state in self) if has_secrets else self.copy()
 
@@ -152,9 +202,18 @@ class States:
     __copy__ = copy
 
     def playouts(self, agent: Any = "random", *, seed: Any = 0, max_steps: int = EnvSettings.max_steps) -> Floats:
-        """Play a copy of each state to its end, each with dice of its own, and return the final `returns`.
+        """Play a copy of each state to its end, each with dice of its own.
 
-        `agent` plays every seat, or is a list of one for each.
+        Args:
+            agent: One agent for all seats, or a list with one for each.
+            seed: Decides the dice and the agents' random choices.
+            max_steps: A playout stops after so many decisions, with a warning.
+
+        Returns:
+            The final `returns`, of the shape (n, players).
+
+        Raises:
+            Refusal: If an agent cannot play this game, or the list has the wrong length.
         """
         game, returns, seed = self.game, np.empty((len(self), self.game.players)), seed_number(seed)
         agents = agent if isinstance(agent, list | tuple) else [agent] * game.players

@@ -5,6 +5,7 @@ the menu, the API reference and the commands' options are added here, as each pa
 """
 
 import inspect
+import pkgutil
 
 import typer
 
@@ -45,7 +46,19 @@ CONSTANTS = {
     "HIDDEN": "The face of a die that the viewer may not see.",
     "ONLOOKER": "A viewer who holds no seat, and sees nothing secret.",
 }
-INTERNAL = "choose, propose, exact_probabilities, with_greedy, records, record, weights, model_config"
+# Users get these from public functions, and never import them.
+RETURNED = [
+    "envs.adapters.batch.Batch",
+    "envs.adapters.batch.Step",
+    "agents.states.Successors",
+    "evaluation.statistics.intervals.Estimate",
+    "evaluation.results.records.Gap",
+    "evaluation.results.records.Regret",
+    "evaluation.results.records.Mistake",
+]
+# Members without a docstring are left out too.
+INTERNAL = ["choose", "propose", "exact_probabilities", "with_greedy", "records", "record", "weights", "model_config"]
+INTERNAL += ["take_agent", "tables", "as_text", "in_words"]
 
 
 def toctree(pages, *options):
@@ -58,22 +71,28 @@ def menu():
     )
 
 
+def listed():
+    """Return all that the reference lists, by its dotted name."""
+    names = [*sorted(kostky.__all__, key=lambda name: (name[0].isupper(), name)), *RETURNED]
+    return {f"kostky.{name}": pkgutil.resolve_name(f"kostky.{name}") for name in names}
+
+
+def section_of(value):
+    module = value.__module__.removeprefix("kostky.") if callable(value) else ""
+    return next(title for title, starts in SECTIONS.items() if module.startswith(starts))
+
+
 def reference():
     entries = {title: [] for title in SECTIONS}
-    for name in sorted(kostky.__all__, key=lambda name: (name[0].isupper(), name)):
-        value = getattr(kostky, name)
-        if name in CONSTANTS:
-            module, entry = "", f".. py:data:: kostky.{name}\n\n   {CONSTANTS[name]}"
+    for name, value in listed().items():
+        if not callable(value):
+            entry = f".. py:data:: {name}\n\n   {CONSTANTS[name.removeprefix('kostky.')]}"
         elif inspect.isclass(value):
-            module, entry = (
-                value.__module__,
-                f".. autoclass:: kostky.{name}\n   :members:\n   :exclude-members: {INTERNAL}",
-            )
+            entry = f".. autoclass:: {name}\n   :members:\n   :exclude-members: {', '.join(INTERNAL)}"
         else:
-            module, entry = value.__module__, f".. autofunction:: kostky.{name}"
-        title = next(title for title, starts in SECTIONS.items() if module.removeprefix("kostky.").startswith(starts))
-        entries[title].append(f"```{{eval-rst}}\n{entry}\n```\n")
-    return "".join(f"\n## {title}\n\n{''.join(listed)}" for title, listed in entries.items())
+            entry = f".. autofunction:: {name}"
+        entries[section_of(value)].append(f"```{{eval-rst}}\n{entry}\n```\n")
+    return "".join(f"\n## {title}\n\n{''.join(texts)}" for title, texts in entries.items())
 
 
 def commands():
@@ -98,5 +117,12 @@ def complete(app, page, source):
         source[0] += ADDITIONS[page]()
 
 
+def hide_constructor(app, what, name, value, options, signature, returned):
+    """Show a class's arguments only if users call it."""
+    is_called = "Args:" in (value.__doc__ or "") or section_of(value) == "Your own game"
+    return ("", None) if what == "class" and not is_called else None
+
+
 def setup(app):
+    app.connect("autodoc-process-signature", hide_constructor)
     app.connect("source-read", complete)

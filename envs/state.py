@@ -28,8 +28,7 @@ _HAND_BY_ID = {id(faces): hand for hand, faces in enumerate(HANDS)}  # these ver
 class State:
     """One position of a game, made by `Game.new_state`. Either dice must land, or a seat must act, or the game is over.
 
-    It holds no random generator, so a copy cannot see the future. Wherever a method takes `seat`, the default is the
-    seat to act.
+    It holds no random generator, so a copy cannot see the future.
 
     Attributes:
         game: The `Game`.
@@ -53,12 +52,12 @@ class State:
 
     @property
     def seat(self) -> int:
-        """Who acts, or whose dice are due."""
+        """The seat that is to act, or whose dice are due."""
         return self._memory[SEAT_WORD]
 
     @property
     def dice_to_throw(self) -> int:
-        """0 at a decision and at the end."""
+        """How many dice must land next. It is 0 at a decision and at the end."""
         return self._memory[DICE_WORD]
 
     @property
@@ -155,7 +154,17 @@ class State:
         return Refusal(f"The action {names[action]} is illegal: {reason}.")
 
     def observation(self, seat: int | None = None) -> NDArray[np.float32]:
-        """Return what a seat sees, by default the one to act."""
+        """Observe the position, as an environment would.
+
+        Args:
+            seat: Whose view it is. By default, the seat to act.
+
+        Returns:
+            A float32 array of the shape (features,).
+
+        Raises:
+            Refusal: If the game has no such seat.
+        """
         observation: NDArray[np.float32] = self.game.model.observations(self.records, self._seat(seat))[0]
         return observation
 
@@ -164,7 +173,17 @@ class State:
         return self.seat, int(self.records["winners"][0]), *self.game.model.keys(self.records)[0].tolist()
 
     def information_state(self, seat: int | None = None) -> Hashable:
-        """Return a key that is equal for states that a seat cannot tell apart by what it has seen."""
+        """Identify what a seat knows, as a tabular method for imperfect information needs.
+
+        Args:
+            seat: Whose view it is. By default, the seat to act.
+
+        Returns:
+            A hashable key, which is equal for states that the seat cannot tell apart by what it has seen.
+
+        Raises:
+            Refusal: If the game has no such seat.
+        """
         seat, secrets = self._seat(seat), self.game.rules.secrets
         if secrets is None:
             return seat, self.key()
@@ -172,7 +191,18 @@ class State:
         return seat, self.seat, self.dice_to_throw, view, secrets.recall(self.record, self.game.settings, seat)
 
     def resample(self, seat: int, rng: np.random.Generator) -> "State":
-        """Return a copy in which all that is hidden from `seat` is drawn afresh, with the generator `rng`."""
+        """Determinise the position: redraw all that is hidden from a seat.
+
+        Args:
+            seat: The seat whose knowledge is kept.
+            rng: A numpy generator.
+
+        Returns:
+            A new `State`. In a game of perfect information it is a plain copy.
+
+        Raises:
+            Refusal: If the game has no such seat.
+        """
         seat, secrets, copy = self._seat(seat), self.game.rules.secrets, self.copy()
         if secrets is not None:
             secrets.redraw(copy.record, self.game.settings, seat, rng)
@@ -187,7 +217,17 @@ class State:
     __copy__ = copy
 
     def scene(self, seat: int | None = None) -> Scene:
-        """Describe the position as a seat sees it, by default as an onlooker does."""
+        """Describe the position for drawing.
+
+        Args:
+            seat: Whose view it is. By default it is an onlooker's, with no secrets.
+
+        Returns:
+            The `Scene`.
+
+        Raises:
+            Refusal: If the game has no such seat.
+        """
         describe = self.game.rules.describe
         viewer = ONLOOKER if seat is None else self._seat(seat)
         return describe(self.record, self.game.settings, viewer) if describe else plain_scene(self)
@@ -205,7 +245,17 @@ class State:
         return tuple(announce(own.before, self.game.settings, int(own.last_move), self.record))
 
     def text(self, seat: int | None = None) -> str:
-        """Tell in plain words all that a seat may know, and its legal moves. By default it is the seat to act."""
+        """Tell the position in plain words, as for a language model.
+
+        Args:
+            seat: Whose view it is. By default, the seat to act. `ONLOOKER` gives only what is public.
+
+        Returns:
+            All that the seat may know, and its legal moves.
+
+        Raises:
+            Refusal: If the game has no such seat.
+        """
         return in_words(self, None if seat == ONLOOKER else self._seat(seat))
 
     def _repr_html_(self) -> str:

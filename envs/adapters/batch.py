@@ -20,14 +20,27 @@ from .guards import FixedSettings, ForfeitNotice
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    observations: NDArray[np.float32]  # of the seat to act
+    """What a `Batch` returns from `reset` and `step`, with a row for each game.
+
+    Attributes:
+        observations: (size, features) what the seat to act sees.
+        masks: (size, actions) its legal actions.
+        seats: (size,) which seat that is.
+        rewards: (size, players) what the step paid, by seat number.
+        terminated: (size,) whether the game ended. The row then already shows a new game.
+        truncated: (size,) the same, for a game that reached `max_steps`.
+        illegal_actions: (size,) whether the action was forfeited or substituted.
+        final_observations: (ended games, players, features) every seat's last observation, in the order of the rows.
+    """
+
+    observations: NDArray[np.float32]
     masks: NDArray[np.bool_]
     seats: NDArray[np.int64]
-    rewards: NDArray[np.float32]  # (size, players), by absolute seat
-    terminated: NDArray[np.bool_]  # such games have restarted already
+    rewards: NDArray[np.float32]
+    terminated: NDArray[np.bool_]
     truncated: NDArray[np.bool_]
     illegal_actions: NDArray[np.bool_]
-    final_observations: NDArray[np.float32]  # (ended games, players, features), in the order of their rows
+    final_observations: NDArray[np.float32]
 
 
 class _Outputs(NamedTuple):
@@ -43,7 +56,12 @@ class _Outputs(NamedTuple):
 
 
 class Batch(FixedSettings):
-    """Made by `make_batch`."""
+    """Many games in which the caller plays every seat, as `make_batch` returns them.
+
+    Attributes:
+        game: The `Game`.
+        size: How many games are played at once.
+    """
 
     def __init__(self, settings: EnvSettings, size: int, seed: int | None, purpose: str = "batch") -> None:
         self._games = ManyGames(settings, size)
@@ -56,15 +74,35 @@ class Batch(FixedSettings):
         self._fix_settings(self.game)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Step:
-        """Start a new game in every slot. With a seed, start over as a batch made with that seed does.
+        """Start a new game in every row.
 
-        `options={"state": ...}` plays on from one `State` in every slot, or from one each.
+        Args:
+            seed: If given, the batch starts over as one that was made with this seed.
+            options: `{"state": ...}` plays on from one `State` in every row, or from one for each.
+
+        Returns:
+            The first `Step`.
+
+        Raises:
+            Refusal: If an option is unknown, or a state is finished or of another game.
         """
         given = {one_of("option of reset", name, ["state"]): value for name, value in (options or {}).items()}
         state = given.get("state")
         return self._start(seed, None if state is None else starting_states(self.game, state, self.size))
 
     def step(self, actions: ArrayLike) -> Step:
+        """Play an action in every game, and throw the dice up to the next decision.
+
+        Args:
+            actions: (size,) integers, each for the seat that is to act in its game.
+
+        Returns:
+            The next `Step`.
+
+        Raises:
+            Refusal: If the shape is wrong, or an action is out of range, or illegal under `illegal_action="raise"`.
+                No game then moves.
+        """
         step = self._run(self._games.checked(actions))
         if self._forfeits.is_due and np.count_nonzero(step.illegal_actions):
             self._forfeits.log()
@@ -75,6 +113,17 @@ class Batch(FixedSettings):
         return self._games.sample_actions()
 
     def state(self, index: int) -> State:
+        """Look into one game.
+
+        Args:
+            index: Its row.
+
+        Returns:
+            A copy of its `State`, secrets included.
+
+        Raises:
+            Refusal: If there is no such row.
+        """
         return self._games.state(index)
 
     def _bare_states(self) -> BareStates:

@@ -31,12 +31,20 @@ def versions() -> dict[str, str]:
 
 
 class Gap(Estimate, Shown):
-    """How far an agent is from perfect play, in units of the return. It is infinite for a race that never ends."""
+    """How far an agent is from perfect play, in units of the return. It is infinite for a race that never ends.
+
+    Attributes:
+        mean: The gap.
+        low: The lower end of its 95% interval. It equals `mean` if the gap is exact.
+        high: The upper end.
+        method: `"exact"`, `"exploitability"`, which is exact too, or `"regret"`, which is sampled.
+        games: How many games were played, if it is sampled.
+    """
 
     mean: High
     low: High
     method: Literal["exact", "regret", "exploitability"]
-    games: Count | None = None  # that were played, if it is sampled
+    games: Count | None = None
 
     @classmethod
     def exactly(cls, gap: float, method: Literal["exact", "exploitability"]) -> Self:
@@ -57,8 +65,18 @@ class Gap(Estimate, Shown):
 
 
 class Mistake(Record):
+    """One of the costliest choices in a match.
+
+    Attributes:
+        position: The position, drawn as text.
+        features: The observation's features that are not 0, by name.
+        move: The name of the action that was played.
+        best: The name of the best action.
+        cost: The expected return that the choice lost.
+    """
+
     position: Text
-    features: dict[Name, int]  # those that are not 0
+    features: dict[Name, int]
     move: Name
     best: Name
     cost: Number
@@ -112,27 +130,39 @@ class KindRegret(_Part):
 class Regret(Record):
     """What the agent's choices cost against perfect play, in units of the return.
 
-    The parts of `by_kind`, `by_played`, `by_best` and `by_phase` each add up to the whole.
+    `by_kind`, `by_played`, `by_best` and `by_phase` are lists of parts that each add up to the whole. A part has its
+    `per_game`, `decisions` and `mistakes`, and a `name`.
+
+    Attributes:
+        per_game: The mean cost in a game.
+        per_decision: The mean cost of a choice.
+        decisions: How many decisions offered a choice.
+        mistakes: How many of them cost more than the solver's error.
+        worst: The ten costliest distinct mistakes, each a `Mistake`.
+        by_kind: By the pair of `played` and `best`, which replace `name`. The costliest comes first.
+        by_phase: By the phase of the game: early, middle and late.
+        policy_map: The agent's commonest action and the optimal one, over two features. It may be None.
+        why_no_map: The reason, if it is.
     """
 
     per_game: Number
     per_decision: Number
-    decisions: Count  # that offered a choice
+    decisions: Count
     mistakes: Count
     worst: Annotated[list[Mistake], Field(max_length=WORST_MISTAKES, repr=False)]
-    by_kind: list[KindRegret] = Field([], max_length=MAX_KINDS**2, repr=False)  # the costliest first
+    by_kind: list[KindRegret] = Field([], max_length=MAX_KINDS**2, repr=False)
     by_phase: list[RegretPart] = Field([], max_length=3, repr=False)
     policy_map: PolicyMap | None = Field(repr=False)
     why_no_map: Text | None = Field(None, repr=False)
 
     @property
     def by_played(self) -> list[RegretPart]:
-        """By the kind of move that was played, the costliest first."""
+        """The parts by the kind of move that was played, the costliest first."""
         return self._grouped("played")
 
     @property
     def by_best(self) -> list[RegretPart]:
-        """By the kind of move that was best, the costliest first."""
+        """The parts by the kind of move that was best, the costliest first."""
         return self._grouped("best")
 
     def in_words(self) -> str:
@@ -200,6 +230,11 @@ class Result(Estimate, Shown):
         truncated: How many games were cut off at `max_steps`.
         illegal_actions: How many the agent played. `opponent_illegal_actions` counts the others'.
         notes: Why a figure that the game allows is missing for these agents.
+        valued_by: The agent whose values measured the luck.
+        agent: The agent's name. `opponents` has the others', in turn order.
+        game: The game's name, with its `game_version` and `options`.
+        seed: As given to `evaluate`, like `illegal_action` and `max_steps`.
+        versions: Those of kostky, numpy, numba and Python.
     """
 
     format: Literal["kostky-result"] = "kostky-result"

@@ -17,7 +17,13 @@ TAIL = 0.025  # of a 95% interval, on each side
 
 
 class Estimate(Record):
-    """A mean and its 95% interval."""
+    """A sampled figure.
+
+    Attributes:
+        mean: The estimate.
+        low: The lower end of its 95% interval.
+        high: The upper end.
+    """
 
     mean: Number
     low: Low
