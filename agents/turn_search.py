@@ -16,6 +16,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..envs.contract import Rules
+from ..envs.engine.kernels import loops_for
 from ..envs.engine.model import BareStates
 from ..envs.engine.policy_table import EVENLY, UNKNOWN, TabulatedPolicy
 from ..envs.jit import Kernel
@@ -26,6 +28,7 @@ from .cache import PolicyEntry, Tables
 
 _SECONDS_BEFORE_TABLE = 10.0  # of searching, which is a good part of what a table takes
 _GAMES_FOR_A_FILE = 100  # repay reading a table that is cached
+_GAMES_A_GROUP, _MOST_GROUPS = 128, 2**12
 
 
 class Tabulator(NamedTuple):
@@ -65,9 +68,12 @@ class TurnSearch(Valuer):
         best = values >= values.max(1, keepdims=True) - self.tie if self.tie else values
         return one_hot(best.argmax(1), masks)
 
-    def groups(self, states: BareStates) -> NDArray[np.int64]:
-        """Number the states so that those with one number are much cheaper to value in one call. Keep below 2**15."""
-        return np.zeros(len(states), np.int64)
+    def groups(self, states: BareStates, games: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Number the states so that those with one number are much cheaper to value in one call. Keep to thousands.
+
+        By default a few games make a group, so that the moves of a turn stay together.
+        """
+        return games // _GAMES_A_GROUP % _MOST_GROUPS
 
     def expect(self, games: int) -> None:
         """Get ready to play so many games."""
@@ -91,6 +97,14 @@ class TurnSearch(Valuer):
                 tables = self._entry(tabulator).read_or_compute(lambda: tabulator.compute(progress))
             self._tabulated = TabulatedPolicy(tabulator.look_up, tabulator.table(**tables))
         return self._tabulated
+
+    def tabulated_moves(self, slots: NDArray[np.void], rows: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Return the action in some games of a `ManyGames`, or a negative number where no table has it."""
+        actions = np.full(len(rows), UNKNOWN)
+        if self._tabulated is not None:
+            look_up, table = self._tabulated
+            _for_slots(self.game.rules, look_up)(table, slots, rows, self.game.model.options, actions)
+        return actions
 
     def planned_policy(self, states: BareStates) -> TabulatedPolicy | None:
         """Return a table for the rest of these states' turns, in a game that has too many turns to tabulate."""
@@ -136,9 +150,10 @@ class TurnSearch(Valuer):
 
 
 def search_behind(valuer: object) -> TurnSearch | None:
-    """Return the search of an agent, a solution or an expert, if it has one."""
+    """Return the search of an agent, a solution or an expert, if it plays and values by one."""
     search = getattr(getattr(valuer, "solution", valuer), "search", None)
-    return search if isinstance(search, TurnSearch) else None
+    is_ours = hasattr(valuer, "tabulated_policy")  # a user's agent may hold a solution, and yet play otherwise
+    return search if is_ours and isinstance(search, TurnSearch) else None
 
 
 @cache
@@ -148,6 +163,17 @@ def _for_all_states(look_up: Callable[[Any, Any, Any], int]) -> Kernel[..., None
             actions[row] = look_up(table, states[row], options[0])
 
     return Kernel(look_up_all, _nrt=False)
+
+
+@cache
+def _for_slots(rules: Rules, look_up: Callable[[Any, Any, Any], int]) -> Kernel[..., None]:
+    tabulated_action = loops_for(rules, look_up)["tabulated_action"]
+
+    def look_up_slots(table: Any, slots: Any, rows: Any, options: Any, actions: NDArray[np.int64]) -> None:
+        for index, row in enumerate(rows):
+            actions[index] = tabulated_action(None, options[0], slots[row], table)
+
+    return Kernel(look_up_slots, rules.name, _nrt=False)
 
 
 class SearchExpert(Expert):

@@ -182,7 +182,8 @@ def _transitions(game: Game, choices: Choices, deals: Deals) -> dict[str, NDArra
 def _valued(solution: ActionValueSolution, arrays: dict[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
     observations, masks, actions = arrays["observations"], arrays["masks"], arrays["actions"]
     values, search = np.empty(masks.shape), search_behind(solution)
-    groups = search.groups(solution.game.model.restore(observations)) if search else np.zeros(len(masks), np.int64)
+    episodes, restore = arrays["episodes"], solution.game.model.restore
+    groups = search.groups(restore(observations), episodes) if search else np.zeros(len(masks), np.int64)
     try:
         with counting("valuing the decisions", len(values)) as progress:
             for rows in np.split(np.argsort(groups, kind="stable"), np.bincount(groups).cumsum()[:-1]):

@@ -12,13 +12,15 @@ from ..envs.dice import FIRST_HAND
 from ..envs.engine.layout import HEURISTIC, OUTSIDE, RESTART, TERMINATED, THROW_DICE, TRUNCATED, WAITING
 from ..envs.engine.many_games import ManyGames, Rows
 from ..envs.engine.model import BareStates
+from ..envs.engine.policy_table import UNKNOWN, choices as count_choices
 from ..envs.engine.settings import EnvSettings
 from ..envs.engine.streams import slot_keys
 from ..envs.game import Game
+from ..envs.jit import kernel
 from ..envs.policy import Decisions
 from ..envs.support.errors import Refusal, whole_number
 from ..envs.support.seeds import seed_number
-from .backlog import Backlog
+from .backlog import Backlog, Moves
 from .statistics.intervals import Estimate
 from .statistics.tally import Deals, Tally
 from .transcripts import Transcripts
@@ -37,7 +39,7 @@ Integers = NDArray[np.int64]
 
 
 class Choices(NamedTuple):
-    """Decisions of the first agent, forced and illegal ones included. Without a backlog a game's come in order."""
+    """Decisions of the first agent, illegal ones included. Without a backlog all of a game's come, and in order."""
 
     games: Integers  # the deal's number times the players, plus the agent's seat
     states: BareStates
@@ -94,7 +96,8 @@ class Match:
     few at a time, and after an error `play` still yields the first deals, as far as all were finished.
 
     If the valuer or the watcher draws on a `search`, the games are played first. Their moves are then valued and
-    watched in the groups that the search likes, which solves each turn once and not again for every move.
+    watched in the groups that the search likes, which solves each turn once and not again for every move. The watcher
+    is then spared the forced moves.
     """
 
     def __init__(
@@ -125,9 +128,11 @@ class Match:
         most = _SLOW_GAMES_AT_ONCE if self._is_slow else _GAMES_AT_ONCE
         self._batch = ManyGames(env_settings, min(self._schedule.games, most // game.players * game.players))
         self._out = self._batch.new_outputs()
-        self._backlog = Backlog(game.model.state_dtype, search.groups) if search and not self._is_slow else None
+        self._backlog = Backlog(game.model.state_dtype) if search and not self._is_slow else None
+        self._search = search
         self._unvalued: list[_Games] = []  # whose moves are in the backlog
-        for own_search in filter(None, map(search_behind, agents)):
+        self._own_searches = [search_behind(agent) for agent in agents]  # by position
+        for own_search in filter(None, self._own_searches):
             own_search.expect(self._schedule.games)
 
     def play(self, progress: Callable[[int], None] = lambda games: None) -> Iterator[Deals]:
@@ -144,16 +149,20 @@ class Match:
                 yield from map(self._with_luck, played, closed)
                 closed = []
 
+    def _put_off(self, moves: Moves, are_throws: bool) -> None:
+        assert self._backlog is not None and self._search is not None
+        self._backlog.add(moves, 2 * self._search.groups(moves.states, moves.games) + are_throws)
+
     def _work_off(self, backlog: Backlog, report: Callable[[float], None] = lambda games: None) -> None:
         scored, first = np.concatenate([games.scored for games in self._unvalued]), self._unvalued[0].numbers[0]
         luck, moves_in_all = np.zeros(scored.shape), len(backlog)
         for numbers, states, moves in backlog.emptied():
-            is_throw = states["dice_to_throw"] > 0
-            if self._watcher and len(rows := np.flatnonzero(~is_throw)):
-                self._watcher(Choices(numbers, states, moves).some(rows))
-            if len(rows := np.flatnonzero(is_throw)):
-                by_seat, places = self._luck(states.take(rows), moves[rows]), numbers[rows] - first
-                np.add.at(luck, places, np.take_along_axis(by_seat, scored[places], 1))
+            if states["dice_to_throw"][0]:
+                by_seat, places = self._luck(states, moves), numbers - first
+                for own_luck, seats in zip(luck.T, scored.T, strict=True):
+                    np.add.at(own_luck, places, by_seat[np.arange(len(places)), seats[places]])
+            elif self._watcher:
+                self._watcher(Choices(numbers, states, moves))
             report(len(luck) * (1 - _SHARE_OF_PLAY) * len(moves) / moves_in_all)
         for games in self._unvalued:
             games.luck += luck[games.numbers - first]
@@ -213,7 +222,7 @@ class Match:
         waiting, commands = out.statuses[rows] == WAITING, np.full(len(rows), THROW_DICE)
         asked, thrown = rows[waiting], rows[~waiting]
         if len(asked):
-            actions = batch.settings.ask_policies(batch.records, asked, out.observations)
+            actions = self._ask(games, asked)
             self._note(games, asked, actions)
             commands[waiting] = self._as_commands(asked, actions)
         before = batch.states(thrown)
@@ -222,9 +231,20 @@ class Match:
         if self._transcripts:
             self._transcripts.add(games.numbers[thrown], hands)
         if self._valuer and len(thrown) and self._backlog is not None:
-            self._backlog.add(games.numbers[thrown], before, hands)
+            self._put_off(Moves(games.numbers[thrown], before, hands), are_throws=True)
         elif self._valuer and len(thrown):
             games.luck[thrown] += np.take_along_axis(self._luck(before, hands), games.scored[thrown], 1)
+
+    def _ask(self, games: "_Games", rows: Rows) -> Integers:
+        """Read the moves that an agent has in a table, which is far quicker than asking it, and ask for the rest."""
+        batch, actions = self._batch, np.full(len(rows), UNKNOWN)
+        for position, search in enumerate(self._own_searches):
+            if search:
+                own = self._out.seats[rows] == (games.seats[rows] + position) % self._game.players
+                actions[own] = search.tabulated_moves(batch.records, rows[own])
+        if (unknown := actions < 0).any():
+            actions[unknown] = batch.settings.ask_policies(batch.records, rows[unknown], self._out.observations)
+        return actions
 
     def _as_commands(self, rows: Rows, actions: Integers) -> Integers:
         """The engine knows only illegal actions. So for a malformed answer play the substitute, or make 0 illegal."""
@@ -242,10 +262,14 @@ class Match:
         games.illegal[rows[is_illegal], 1 - is_own[is_illegal]] += 1
         if self._transcripts:
             self._transcripts.add(games.numbers[rows], actions)
-        if self._watcher and len(own := rows[is_own]):
+        if not self._watcher:
+            return
+        if self._backlog is not None:
+            is_own &= _have_choices(self._batch.records["mask_words"], rows)
+        if len(own := rows[is_own]):
             choices = Choices(games.numbers[own], self._batch.states(own), actions[is_own])
             if self._backlog is not None:
-                self._backlog.add(*choices)
+                self._put_off(Moves(*choices), are_throws=False)
             else:
                 (games.unseen.append if self._is_slow else self._watcher)(choices)
 
@@ -283,6 +307,7 @@ class Match:
     def _luck(self, states: BareStates, hands: Integers) -> Floats:
         assert self._valuer is not None
         at_once = _HANDS_AT_ONCE // np.diff(FIRST_HAND)[states["dice_to_throw"].max()]
+        at_once = len(states) if search_behind(self._valuer) else at_once  # which looks at one hand only
         parts = [slice(start, start + at_once) for start in range(0, len(states), at_once)]
         luck = np.concatenate([self._valuer.luck(states[part], hands[part]) for part in parts])
         if not np.isfinite(luck).all():
@@ -320,6 +345,14 @@ class _Games:
 
     def by_seat(self, column: Any) -> NDArray[Any]:
         return np.ascontiguousarray(column[: self.finished_deals * self._turns].reshape(-1, self._turns).T)
+
+
+@kernel
+def _have_choices(mask_words: NDArray[np.uint64], rows: Rows) -> NDArray[np.bool_]:
+    found = np.empty(len(rows), np.bool_)
+    for index, row in enumerate(rows):
+        found[index] = count_choices(mask_words[row]) > 1
+    return found
 
 
 def _in_whole_numbers(progress: Callable[[int], None]) -> Callable[[float], None]:

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from ..agents.agent import Floats, Masks
 from ..agents.solving.solution import TIE, ActionValueSolution
+from ..envs.jit import kernel
 from ..envs.state import State
 from ..envs.support.errors import Unsolvable
 from .breakdown import Breakdown
@@ -23,10 +24,35 @@ def are_legal(masks: Masks, actions: Integers) -> Masks:
 
 def best_and_costs(action_values: Floats, masks: Masks, actions: Integers) -> tuple[Integers, Floats]:
     """Return the first perfect action of each row, and what the action taken loses: NaN if it is illegal."""
-    values, each = np.where(masks, action_values, -np.inf), np.arange(len(actions))
-    best = (values >= values.max(1, keepdims=True) - TIE).argmax(1)
-    costs = values[each, best] - values[each, actions]
-    return best, np.where(are_legal(masks, actions), np.where(costs > TIE, costs, 0.0), np.nan)
+    best, costs = np.zeros(len(actions), np.int64), np.full(len(actions), np.nan)
+    _compare(action_values, masks, actions, best, costs)
+    return best, costs
+
+
+@kernel
+def _compare(values: Floats, masks: Masks, actions: Integers, best: Integers, costs: Floats) -> None:
+    for row, action in enumerate(actions):
+        most = -np.inf
+        for other in range(masks.shape[1]):
+            most = max(most, values[row, other] if masks[row, other] else -np.inf)
+        for other in range(masks.shape[1]):
+            if masks[row, other] & (values[row, other] >= most - TIE):
+                best[row] = other
+                break
+        if action >= 0 and masks[row, action]:
+            cost = values[row, best[row]] - values[row, action]
+            costs[row] = cost if cost > TIE else 0.0
+
+
+@kernel
+def _are_free_and_legal(masks: Masks, actions: Integers) -> Masks:
+    found = np.empty(len(actions), np.bool_)
+    for row, action in enumerate(actions):
+        count = 0
+        for other in range(masks.shape[1]):
+            count += masks[row, other]
+        found[row] = count > 1 and action >= 0 and masks[row, action]
+    return found
 
 
 class RegretMeter:
@@ -38,20 +64,21 @@ class RegretMeter:
         self._by_deal = Moments()
         self._pending = np.zeros(0)  # the costs of the deals being played
         self.failure: Unsolvable | None = None
-        self._worst: dict[float, Mistake] = {}  # by cost, which tells a new mistake from one that is repeated
+        self._worst: dict[float, tuple[State, int, int]] = {}  # by cost, which tells new mistakes from repeated ones
         self._sample, self._breakdown = Sample(solution.game, games), Breakdown(solution.game)
 
     def watch(self, choices: Choices) -> None:
         """Forced moves and illegal actions are left out."""
         model = self._game.model
         masks = model.masks(choices.states)
-        rows = np.flatnonzero((masks.sum(1) > 1) & are_legal(masks, choices.actions))
+        rows = np.flatnonzero(_are_free_and_legal(masks, choices.actions))
         if not len(rows) or self.failure:
             return
-        games, states, made = choices.some(rows)
-        observations, deals = model.observations(states), games // model.players
+        if len(rows) < len(masks):
+            choices, masks = choices.some(rows), masks.take(rows, axis=0)
+        deals, states, made = choices.games // model.players, choices.states, choices.actions
         try:
-            best, costs = best_and_costs(self._solution.action_values(observations), masks[rows], made)
+            best, costs = best_and_costs(self._solution.in_states(states), masks, made)
         except Unsolvable as failure:
             self.failure = failure
             return
@@ -59,10 +86,9 @@ class RegretMeter:
         pending[: len(self._pending)] += self._pending
         self._pending = pending
         self._breakdown.add(states["turns"], made, best, costs, costs > self._noise)
-        self._sample.add(deals, observations, made, best)
+        self._sample.add(deals, states, made, best)
         for row in self._costliest(costs):
-            if (cost := float(costs[row])) not in self._worst:
-                self._worst[cost] = _mistake(State(self._game, states[row]), made[row], best[row], cost)
+            self._worst.setdefault(float(costs[row]), (State(self._game, states[[row]]), made[row], best[row]))
         self._worst = dict(sorted(self._worst.items(), reverse=True)[:WORST_MISTAKES])
 
     def add(self, deals: Deals) -> None:
@@ -87,7 +113,7 @@ class RegretMeter:
             per_decision=self._by_deal.mean * games / max(decisions, 1),
             decisions=decisions,
             mistakes=sum(part.mistakes for part in by_kind),
-            worst=list(self._worst.values()),
+            worst=[_mistake(*mistake, cost) for cost, mistake in self._worst.items()],
             by_kind=by_kind,
             by_phase=self._breakdown.by_phase(games),
             policy_map=drawn if isinstance(drawn, PolicyMap) else None,

@@ -29,6 +29,9 @@ class SearchSolution(ActionValueSolution):
     def luck(self, states: BareStates, hands: NDArray[np.int64]) -> Floats:
         return self.search.luck(states, hands)
 
+    def in_states(self, states: BareStates) -> Floats:
+        return self.search.action_values(states)
+
     def _action_values(self, numbers: NDArray[np.int32]) -> Floats:
         model = self.game.model
         return self.search.action_values(model.restore(model.layout.to_observations(numbers)))

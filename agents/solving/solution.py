@@ -133,6 +133,10 @@ class ActionValueSolution(Solution):
     def _action_values(self, numbers: NDArray[np.int32]) -> Floats:
         """Return (B, A) values for views in the game's own units, NaN where illegal."""
 
+    def in_states(self, states: BareStates) -> Floats:
+        """Return the `action_values` of bare states in which a seat is to act."""
+        return self.action_values(self.game.model.observations(states))
+
     def _is_loose(self, numbers: NDArray[np.int32]) -> bool:
         """Return whether any of these views has action values that `error_bound` does not cover."""
         return False

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import xlogy
 
-from ...agents.agent import Observations
+from ...envs.engine.model import BareStates
 from ...envs.game import Game
 from ..results.records import MAP_ACTIONS, MAP_CELLS, Axis, PolicyMap
 
@@ -26,11 +26,11 @@ class Sample:
         self._parts: list[Integers] = []
         self._room = _MOST_NUMBERS // (game.model.features + 2) if game.model.features <= _MOST_FEATURES else 0
 
-    def add(self, deals: Integers, observations: Observations, made: Integers, best: Integers) -> None:
+    def add(self, deals: Integers, states: BareStates, made: Integers, best: Integers) -> None:
         rows = np.flatnonzero(deals % self._one_in == 0)[: self._room]
         if len(rows):
             self._room -= len(rows)
-            numbers = self._game.model.layout.to_numbers(observations[rows])
+            numbers = self._game.model.numbers(states.take(rows))
             self._parts.append(np.column_stack([numbers, made[rows], best[rows]]))
 
     def policy_map(self) -> PolicyMap | str:

@@ -117,6 +117,31 @@ def test_an_environment_turns_to_the_table_in_mid_play_and_no_game_changes(steps
     assert np.array_equal(steps(agent), expected)
 
 
+def test_a_match_reads_the_table_and_no_game_changes(monkeypatch):
+    def result(agent):
+        return kostky.evaluate(agent.game, agent, agent, games=60, luck=False, regret=False, exact=False)
+
+    agent = SearchExpert(baba_search(0.5, target=2, minigames=("loki", "valkyrie", "thor")))
+    expected = result(agent)
+    agent.tabulated_policy()
+    monkeypatch.setattr(agent, "action_weights", None)
+    assert result(agent) == expected
+
+
+def test_an_agent_that_only_holds_a_solution_is_asked_for_its_moves():
+    class Careless(kostky.Agent):
+        def action_weights(self, observations, masks):
+            return masks
+
+    game = kostky.make_game("deset_tisic", target=1000)
+    agent = Careless(game, "careless")
+    expected = kostky.evaluate(game, agent, games=100, exact=False)
+    agent.solution = copy(kostky.solve(game))
+    agent.solution.search = copy(agent.solution.search)
+    agent.solution.tabulated_policy()
+    assert kostky.evaluate(game, agent, games=100, exact=False) == expected
+
+
 @pytest.mark.parametrize("layers", [8192, 40])
 def test_vrhcabys_planned_turns_change_no_game(layers, monkeypatch):
     def opponent():

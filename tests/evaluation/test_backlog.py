@@ -8,7 +8,7 @@ import kostky
 from kostky.agents.games.severska_baba import search, turn_cache
 from kostky.agents.games.severska_baba.starts import blank_starts
 from kostky.evaluation import match
-from kostky.evaluation.backlog import Backlog
+from kostky.evaluation.backlog import Backlog, Moves
 
 
 def test_moves_come_back_whole_and_by_group():
@@ -16,9 +16,10 @@ def test_moves_come_back_whole_and_by_group():
     states = random_states(game, 3)
     states["scores"][::2, 1] = rng.integers(-(2**31), 2**31, len(states[::2]))
     games, moves = 10**12 - np.arange(len(states)), rng.integers(-1, 924, len(states))
-    backlog = Backlog(game.model.state_dtype, lambda states: states["turns"] % 3 * 7)
+    states["scores"][: len(states) // 2, 1] = 0  # so that later moves need more room
+    backlog = Backlog(game.model.state_dtype)
     for part in np.array_split(np.arange(len(states)), 5):
-        backlog.add(games[part], states[part], moves[part])
+        backlog.add(Moves(games[part], states[part], moves[part]), states["turns"][part].astype(np.int64) % 3 * 7)
     found, order = list(backlog.emptied()), np.argsort(states["turns"] % 3, kind="stable")
     assert len(found) == 3 and not len(backlog)
     for columns, expected in zip(zip(*found, strict=True), (games, states, moves), strict=True):

@@ -16,10 +16,10 @@ from numpy.typing import NDArray
 from ....envs.engine.model import BareStates
 from ....envs.engine.threads import in_parallel
 from ....envs.game import Game
-from ....envs.jit import Kernel, rule
+from ....envs.jit import Kernel, kernel, rule
 from .graph import CHANCE, CHOICE, ENDING_NODES, MOST_PASSES, THROW, TOLERANCE, TurnGraph, turn_of
-from .positions import ENDINGS, PROPHECY, keys_of
-from .stones import COUNTS, EFFECTS, IMPOSSIBLE, LANES, QUARTER, WORST, stones_of
+from .positions import ENDINGS, PROPHECY, key_of
+from .stones import COUNTS, EFFECTS, IMPOSSIBLE, LANES, QUARTER, WORST, stones_in
 from .turn_cache import SolvedTurns, TurnCache
 
 Values = NDArray[np.float32]
@@ -63,13 +63,13 @@ class DepthFirstSearch:
         with self._lock:
             yield self._cache.solved(turn, nodes, lanes)
 
-    def values(self, states: BareStates, standings: Numbers, needs: Numbers) -> Values:
-        """Value states for two in the phases PREPARE and DICE. `needs` leaves out the points of the turn."""
-        rival_attack, lanes = np.divmod(stones_of(states, "withheld_next"), LANES)
-        nodes = self._turn.find(keys_of(states, rival_attack, self._game.settings.groups_last))
-        turns = np.ravel_multi_index((standings, needs), self._shape)
-        order = np.argsort(turns * LANES + lanes)  # like positions follow each other, and find their values at hand
-        questions, values = np.column_stack([turns, needs, nodes, lanes])[order], np.empty(len(states), np.float32)
+    def values(self, states: BareStates, turns: Numbers) -> Values:
+        """Value states for two in the phases PREPARE and DICE. A turn is a flat index into (standing, need)."""
+        keys, lanes = _keys_and_lanes(states, self._game.settings.groups_last)
+        nodes, values = self._turn.find(keys), np.empty(len(states), np.float32)
+        # Like positions follow each other, and find their values at hand. Those of one turn have them anyway.
+        order = np.arange(len(turns)) if (turns == turns[0]).all() else np.argsort(turns * LANES + lanes)
+        questions = np.column_stack([turns, turns % self._shape[1], nodes, lanes]).take(order, axis=0)
 
         def answer(start: int, stop: int) -> None:
             path = np.empty((_DEEPEST, 5), np.int64)
@@ -82,7 +82,17 @@ class DepthFirstSearch:
         with self._lock:
             cached = self._cache.asked(states, turns, nodes, lanes)
             in_parallel(answer, len(states), smallest=64, uneven=True)
-        return values[np.argsort(order)]
+        values[order] = values.copy()
+        return values
+
+
+@kernel
+def _keys_and_lanes(states: BareStates, groups_last: bool) -> tuple[Numbers, Numbers]:
+    keys, lanes = np.empty(len(states), np.int64), np.empty(len(states), np.int64)
+    for row, s in enumerate(states):
+        rival_attack, lanes[row] = divmod(stones_in(s), LANES)
+        keys[row] = key_of(s, rival_attack, groups_last)
+    return keys, lanes
 
 
 def _search(

@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 from ....envs.engine.model import BareStates
 from ....envs.game import Game
 from ....envs.games.severska_baba.duels import NOBODY, settle, stake
-from ....envs.games.severska_baba.state import HIT, LOKI, MAX_SKILL, RUNE_DUEL, VALKYRIE
-from ....envs.jit import kernel
+from ....envs.games.severska_baba.state import HIT, LOKI, MAX_SKILL, RUNE_DUEL, VALKYRIE, next_seat
+from ....envs.jit import kernel, rule
 from ...agent import Floats
 
+WAYS = 5  # in which a minigame may end
 _FACES = np.arange(1, 7)
 LOW_AND_HIGH = (1, 6)  # a last die from each half, for Skalugási's points
 
@@ -29,36 +30,40 @@ _FIRST_TO_FEHU = 6 / 11
 _LONE_HIT = 1 / 6 * 5 / 6
 
 
-def skill_leads(game: Game, states: BareStates) -> NDArray[np.int64]:
-    """Return the lead of the player on turn over the next seat, plus MAX_SKILL to make it an index."""
-    rows, seats, skills = np.arange(len(states)), states["on_turn"], states["skills"]
-    leads: NDArray[np.int64] = skills[rows, seats] - skills[rows, (seats + 1) % game.players] + MAX_SKILL
-    return leads
-
-
 def endings(game: Game, states: BareStates) -> tuple[BareStates, Floats]:
-    """Return the five ways that each minigame in progress may end, as 5n states and (n, 5) probabilities."""
-    challenger = states["on_turn"].astype(np.int64)
-    challenged = (challenger + 1) % game.players
-    wins, losses = odds(states["phase"], skill_leads(game, states), states["to_beat"], states["seat"] != challenger)
-    winners = np.column_stack([challenger, challenger, challenged, challenged, np.full(len(states), NOBODY)])
-    ended = states.repeat(winners.shape[1])
-    _settle(ended, game.model.options, winners.ravel(), np.tile([*LOW_AND_HIGH * 2, 0], len(states)))
-    return ended, np.column_stack([wins / 2, wins / 2, losses / 2, losses / 2, 1 - wins - losses])
+    """Return the ways that each minigame in progress may end, as WAYS * n states and (n, WAYS) probabilities."""
+    ended, probabilities = states.repeat(WAYS), np.empty(len(states) * WAYS)
+    _end_all(ended, game.model.options, probabilities)
+    return ended, probabilities.reshape(-1, WAYS)
 
 
-def odds(phase: Any, skill_lead: Any, to_beat: Any, answering: Any) -> tuple[Floats, Floats]:
+@rule
+def end(s: Any, o: Any, way: int) -> float:
+    """End a minigame, and return the chance of that way: two win it, two lose it, and the last is a draw."""
+    challenger, challenged = s.on_turn, next_seat(s, o)
+    wins, losses = odds(s.phase, s.skills[challenger] - s.skills[challenged], s.to_beat, s.seat != challenger)
+    winner = challenger if way < 2 else challenged if way < 4 else NOBODY
+    settle(s, o, winner, stake(o, s.phase, LOW_AND_HIGH[way % 2]))
+    return wins / 2 if way < 2 else losses / 2 if way < 4 else 1 - wins - losses
+
+
+@rule
+def odds(phase: int, skill_lead: int, to_beat: int, answering: bool) -> tuple[float, float]:
     """Return the challenger's chances to win and to lose."""
-    wins = np.select(
-        [phase == LOKI, phase == VALKYRIE, phase == RUNE_DUEL, phase == HIT],
-        [0.5, _LONE_HIT, np.where(answering, 1 - _FIRST_TO_FEHU, _FIRST_TO_FEHU), 1.0 - answering],
-        _CONTEST[skill_lead, to_beat],
-    )
-    return wins, np.where(phase == VALKYRIE, _LONE_HIT, 1 - wins)
+    if phase == VALKYRIE:
+        return _LONE_HIT, _LONE_HIT
+    if phase == LOKI:
+        wins = 0.5
+    elif phase == RUNE_DUEL:
+        wins = 1 - _FIRST_TO_FEHU if answering else _FIRST_TO_FEHU
+    elif phase == HIT:
+        wins = 1.0 - answering
+    else:
+        wins = _CONTEST[skill_lead + MAX_SKILL, to_beat]
+    return wins, 1 - wins
 
 
 @kernel
-def _settle(states: NDArray[Any], options: NDArray[Any], winners: NDArray[Any], dice: NDArray[Any]) -> None:
+def _end_all(states: BareStates, options: NDArray[Any], probabilities: Floats) -> None:
     for row in range(len(states)):
-        s = states[row]
-        settle(s, options[0], winners[row], stake(options[0], s.phase, dice[row]))
+        probabilities[row] = end(states[row], options[0], row % WAYS)

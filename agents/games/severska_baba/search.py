@@ -12,18 +12,17 @@ from numpy.typing import NDArray
 from ....envs.engine.model import BareStates
 from ....envs.engine.policy_table import TabulatedPolicy
 from ....envs.game import Game
-from ....envs.games.severska_baba.state import CHALLENGE, DICE, LOKI, PREPARE, STOP, THOR, VALKYRIE
+from ....envs.games.severska_baba.state import DICE, LOKI, PREPARE, STOP, VALKYRIE
 from ...agent import Floats, Masks, one_hot
 from ...turn_search import Tabulator, TurnSearch
-from . import duels, policy
+from . import policy
 from .decisions import locate, option_values
 from .depth_first import DepthFirstSearch
 from .endings import Endings
+from .outside import known_values, turns_of
 from .starts import Values, leaf_values
-from .stones import stones_of
 from .turn_cache import MANY
 
-_BETWEEN_TURNS, _IN_TURN, _CHOICE, _MINIGAME = range(4)
 _ROWS_AT_ONCE = 2**14
 
 
@@ -33,6 +32,7 @@ class BabaSearch(TurnSearch):
     def __init__(self, game: Game, starts: Values, share: float = 1) -> None:
         self.game, self.starts, self._share, needs = game, starts, share, np.arange(game.settings.target + 1)
         leaves = [leaf_values(game, starts, side, need, needs, share) for side in range(len(starts)) for need in needs]
+        self._table = np.ascontiguousarray(starts).reshape(*starts.shape[:3], -1)
         self._search = DepthFirstSearch(game, np.array(leaves))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -47,16 +47,15 @@ class BabaSearch(TurnSearch):
     def searched(self, states: BareStates) -> Floats:
         return self.own_values(states, np.zeros(len(states), np.bool_))
 
-    def groups(self, states: BareStates) -> NDArray[np.int64]:
+    def groups(self, states: BareStates, games: NDArray[np.int64]) -> NDArray[np.int64]:
         """Return 1 + each state's turn, and 0 in a duel, which needs no search."""
-        side, need, rival_need = self._standings(states)
-        turns = (side * self.starts.shape[2] + rival_need) * self.starts.shape[1] + need
-        return np.where(states["phase"] < CHALLENGE, 1 + turns, 0)
+        return 1 + self._turns(states)
 
     def action_values(self, states: BareStates) -> Floats:
         if (turn := self._only_turn(states)) is None:
             return self._action_values(states)
-        endings = self._endings.of_turn(*(int(column[0]) for column in self._standings(states[:1])))
+        side, rival_need, need = map(int, np.unravel_index(turn, self.starts.shape[:3]))
+        endings = self._endings.of_turn(side, need, rival_need)
         decisions, nodes, lanes = locate(self.game, states)
         with self._search.solving(turn, nodes, lanes) as solved:
             values = option_values(self.game, solved, endings, states, decisions)
@@ -68,8 +67,11 @@ class BabaSearch(TurnSearch):
         """Return the turn of many states that share one, or else None."""
         if len(states) < MANY or self._share != 1 or states["winners"].any():
             return None
-        groups = self.groups(states)
-        return int(groups[0]) - 1 if groups[0] and (groups == groups[0]).all() else None
+        turns = self._turns(states)
+        return int(turns[0]) if turns[0] >= 0 and (turns == turns[0]).all() else None
+
+    def _turns(self, states: BareStates) -> NDArray[np.int64]:
+        return turns_of(self._table, self.game.model.options, np.ascontiguousarray(states))
 
     @cached_property
     def _endings(self) -> Endings:
@@ -118,38 +120,19 @@ class BabaSearch(TurnSearch):
         return np.where(after["on_turn"] == before["on_turn"], values, -values)
 
     def _values(self, states: BareStates, from_table: Masks) -> Floats:
-        values = np.where(states["winners"] >> states["on_turn"] & 1, 1.0, -1.0)
-        methods = np.select(
-            [states["winners"] > 0, from_table, states["phase"] <= DICE, states["phase"] <= THOR],
-            [-1, _BETWEEN_TURNS, _IN_TURN, _CHOICE],
-            _MINIGAME,
-        )
-        for method, value in enumerate((self._by_table, self._by_search, self._by_choice, self._by_odds)):
-            if len(rows := np.flatnonzero(methods == method)):
-                values[rows] = value(states.take(rows))
-        return values.clip(-1, 1)
-
-    def _standings(self, states: BareStates) -> tuple[Any, Any, Any]:
-        """Return the side and the need of the player on turn, and the rival's need."""
-        o, rows, own = self.game.settings, np.arange(len(states)), states["on_turn"]
-        needs = o.target - states["scores"][rows, [own, 1 - own]].astype(np.int64)
-        return (states["skills"][rows, own] != o.skills[0]) * (len(self.starts) - 1), *needs
-
-    def _by_table(self, states: BareStates) -> Any:
-        return self.starts.reshape(*self.starts.shape[:3], -1)[*self._standings(states), stones_of(states, "withheld")]
+        values = known_values(self._table, self.game.model.options, np.ascontiguousarray(states), from_table)
+        unknown, has_dice = np.isnan(values), states["phase"] <= DICE
+        for value, chosen in (self._by_search, unknown & has_dice), (self._by_choice, unknown & ~has_dice):
+            if len(rows := np.flatnonzero(chosen)):
+                values[rows] = value(states.take(rows)).clip(-1, 1)
+        return values
 
     def _by_search(self, states: BareStates) -> Any:
-        side, need, rival_need = self._standings(states)
-        return self._search.values(states, side * self.starts.shape[2] + rival_need, need)
+        return self._search.values(states, self._turns(states))
 
     def _by_choice(self, states: BareStates) -> Any:
         best = np.fmax.reduce(self._action_values(states), axis=1)
         return np.where(states["seat"] == states["on_turn"], best, -best)
-
-    def _by_odds(self, states: BareStates) -> Any:
-        ended, probabilities = duels.endings(self.game, states)
-        values = self._after(states.repeat(probabilities.shape[1]), ended)
-        return (values.reshape(probabilities.shape) * probabilities).sum(1)
 
 
 def is_secret(states: BareStates) -> Masks:

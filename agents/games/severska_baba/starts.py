@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ....envs.game import Game
 from ....envs.games.severska_baba.duels import FIRST_PHASE, stake
-from ....envs.games.severska_baba.state import CONTEST, MAX_SKILL, MINIGAMES, THOR, YGGDRASIL
+from ....envs.games.severska_baba.state import CONTEST, MINIGAMES, THOR, YGGDRASIL
 from .backward_induction import needs_left
 from .duels import LOW_AND_HIGH, odds
 from .stones import STONES, handed_over
@@ -85,7 +85,7 @@ def _minigames(game: Game, side: int) -> list[tuple[Outcomes, bool]]:
     for name in o.minigames:
         first = FIRST_PHASE[MINIGAMES.index(name)]
         phase = CONTEST if first == THOR else first
-        wins, losses = map(float, odds(np.array(phase), o.skills[side] - o.skills[1 - side] + MAX_SKILL, 0, False))
+        wins, losses = map(float, odds(phase, o.skills[side] - o.skills[1 - side], 0, False))
         stakes, outcomes = sorted({stake(o, phase, die) for die in LOW_AND_HIGH}), [(1 - wins - losses, 0, 0)]
         for points in stakes:
             dropped = -points if o.yggdrasil_wager and phase == YGGDRASIL else 0

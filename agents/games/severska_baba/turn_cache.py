@@ -48,8 +48,7 @@ class TurnCache:
 
     def asked(self, states: BareStates, turns: Numbers, nodes: Numbers, lanes: Numbers) -> SolvedTurns:
         """Take note of questions, and solve what they call for. What it returns holds until the next call."""
-        rivals, both = states["attack"][np.arange(len(states)), 1 - states["on_turn"]], states["attack"][:, :2].sum(1)
-        is_large = len(turns) >= MANY or (rivals * (both >= _MANY_ATTACK_STONES)).any()
+        is_large = len(turns) >= MANY or _lead_far(states)
         if (turns == turns[0]).all() and (is_large or turns[0] == self._solved.whole_turn):
             self.solved(int(turns[0]), nodes, lanes)
         else:
@@ -82,3 +81,8 @@ class TurnCache:
         standing, need = divmod(int(turn), self._leaves.shape[1])
         leaves: Values = self._leaves[standing, needs_left(need)]
         return leaves
+
+
+def _lead_far(states: BareStates) -> bool:
+    rivals, both = states["attack"][np.arange(len(states)), 1 - states["on_turn"]], states["attack"][:, :2].sum(1)
+    return bool((rivals * (both >= _MANY_ATTACK_STONES)).any())
