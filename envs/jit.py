@@ -1,6 +1,5 @@
 """Compiling with numba: `rule` marks code that compiled code may call, and `Kernel` is an entry from Python."""
 
-import pickle
 import re
 import textwrap
 import threading
@@ -18,6 +17,7 @@ from numba.core import event
 from numba.core.errors import TypingError
 from numba.extending import register_jitable
 
+from .compile_cache import check_files_of
 from .fingerprint import UNREPEATABLE, fingerprint, is_ours
 from .interpreter import INTERPRETING, interpreted
 from .support.errors import Overrun, Refusal
@@ -159,9 +159,10 @@ def _kind(value: object) -> object:
 def _compile_cached(function: FunctionType, signature: tuple[Any, ...], flags: dict[str, Any]) -> Any:
     with suppress(RuntimeError, OSError):  # no folder is writable, or the disk is full
         dispatcher = numba.njit(cache=True, **flags)(function)
+        check_files_of(dispatcher)
         try:
             return dispatcher.compile(signature)
-        except (EOFError, pickle.UnpicklingError, ImportError):  # a damaged file, or rules that `runpy` ran
+        except ImportError:  # rules that `runpy` ran
             dispatcher.recompile()  # empties this function's cache
             return dispatcher.compile(signature)
     return numba.njit(**flags)(function).compile(signature)

@@ -71,11 +71,14 @@ def test_an_edit_in_another_file_is_compiled(run_kernel, tmp_path):
 
 
 @pytest.mark.parametrize("suffix", ["nbi", "nbc"])
-def test_a_cut_off_compile_cache_is_rebuilt(run_kernel, tmp_path, suffix):
+def test_a_damaged_compile_cache_is_rebuilt(run_kernel, tmp_path, suffix):
     run_kernel()
     (path,) = tmp_path.glob(f"**/*.{suffix}")
-    path.write_bytes(path.read_bytes()[:40])
-    assert run_kernel().stdout == "15\n"
+    whole = path.read_bytes()
+    for damaged in whole[:40], whole[:100] + bytes(200) + whole[300:]:
+        path.write_bytes(damaged)
+        done = run_kernel()
+        assert done.stdout == "15\n" and "compiling" in done.stderr
     assert run_kernel().stderr == ""
 
 
