@@ -26,7 +26,7 @@ PAGE = ROOT / "docs" / "training.md"
 GAMES = 10_000  # where a figure cannot be exact
 SLOW_GAMES = {"severska_baba": 4_000}
 SCORE_FILE = "score.json"
-COLUMNS = ("config", "algorithm", "measure", "heuristic", "trained", "MaskablePPO", "minutes")
+COLUMNS = ("config", "algorithm", "measure", "heuristic", "trained", "MaskablePPO")
 
 
 def measure_of(game: kostky.Game) -> str:
@@ -75,7 +75,6 @@ def work_on(name: str) -> dict[str, str]:
         "measure": measure_of(run.game),
         "heuristic": kept_score(RUNS / f"{name}-heuristic.json", run.game, "heuristic"),
         "trained": f"**{kept_score(run.folder / SCORE_FILE, run.game, run.agent)}**",
-        "minutes": f"{run.measurements[-1].cpu_seconds / 60:.1f}",
     }
     if "maskable_ppo" in others:
         out, overrides = RUNS / f"{name}-maskable_ppo-0", {"algorithm": "maskable_ppo"}

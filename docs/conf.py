@@ -51,6 +51,7 @@ RETURNED = [
     "envs.adapters.batch.Batch",
     "envs.adapters.batch.Step",
     "agents.states.Successors",
+    "training.history.Measurement",
     "evaluation.statistics.intervals.Estimate",
     "evaluation.results.records.Gap",
     "evaluation.results.records.Regret",

@@ -1,4 +1,4 @@
-"""Checksums for numba's cache files. numba runs whatever machine code it reads, so a damaged file could crash Python."""
+"""Checksums for numba's cache files. It runs whatever machine code it reads, so a damaged file could crash Python."""
 
 import io
 import zlib

@@ -13,13 +13,13 @@ class Measurement(NamedTuple):
     """A run at one checkpoint.
 
     Attributes:
-        steps: In the algorithm's own unit.
-        seconds: On the clock, but for measuring the gap.
-        strength: The mean return against the run's victim or else the heuristic, or solo.
+        steps: The steps trained so far, as the algorithm counts them.
+        seconds: Wall-clock time, without that of measuring the gap.
+        strength: The mean return against the run's `opponent`, by default the heuristic, or alone in a solo game.
         strength_low: The lower end of its 95% interval.
         strength_high: The upper end.
-        cpu_seconds: Of learning alone, without compiling, measuring or saving.
-        decisions: Of all seats. None where a run of an earlier release did not count them.
+        cpu_seconds: The CPU time of learning alone, without compiling, measuring or saving.
+        decisions: The decisions of all seats so far. None where a run of an earlier release did not count them.
     """
 
     steps: int

@@ -39,12 +39,12 @@ class Run:
 
     @property
     def measurements(self) -> list[Measurement]:
-        """The steps, time and strength at each checkpoint."""
+        """A `Measurement` for each checkpoint, with its steps, time and strength."""
         return [entry.measurement for entry in self.history]
 
     @property
     def gaps(self) -> list[Gap]:
-        """One for each checkpoint, if the config sets `gap`."""
+        """A `Gap` for each checkpoint, if the config sets `gap`."""
         return [entry.gap for entry in self.history if entry.gap]
 
     @cached_property
