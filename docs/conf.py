@@ -6,6 +6,7 @@ the menu, the API reference and the commands' options are added here, as each pa
 
 import inspect
 import pkgutil
+from dataclasses import is_dataclass
 
 import typer
 
@@ -21,7 +22,7 @@ myst_heading_anchors = 3
 nb_execution_mode = "off"  # the tests run the notebook
 default_role = "literal"
 autodoc_typehints, autodoc_member_order, autodoc_inherit_docstrings = "none", "bysource", False
-autodoc_preserve_defaults, napoleon_use_ivar, toc_object_entries_show_parents = True, True, "hide"
+napoleon_use_ivar, napoleon_attr_annotations, toc_object_entries_show_parents = True, False, "hide"
 
 MENU = {
     "Tutorials": "tutorials/sb3 tutorials/own-algorithm tutorials/self-play",
@@ -52,14 +53,16 @@ RETURNED = [
     "envs.adapters.batch.Step",
     "agents.states.Successors",
     "training.history.Measurement",
+    "training.own_algorithm.Job",
     "evaluation.statistics.intervals.Estimate",
     "evaluation.results.records.Gap",
     "evaluation.results.records.Regret",
     "evaluation.results.records.Mistake",
 ]
 # Members without a docstring are left out too.
-INTERNAL = ["choose", "propose", "exact_probabilities", "with_greedy", "records", "record", "weights", "model_config"]
-INTERNAL += ["take_agent", "tables", "as_text", "in_words"]
+INTERNAL = {"choose", "propose", "exact_probabilities", "with_greedy", "tabulated_policy", "weights"}  # of agents
+INTERNAL |= {"records", "record", "take_agent", "keeps_agent"}  # of states and runs
+INTERNAL |= {"model_config", "tables", "seatings_table", "as_text", "in_words"}  # of results
 
 
 def toctree(pages, *options):
@@ -89,7 +92,7 @@ def reference():
         if not callable(value):
             entry = f".. py:data:: {name}\n\n   {CONSTANTS[name.removeprefix('kostky.')]}"
         elif inspect.isclass(value):
-            entry = f".. autoclass:: {name}\n   :members:\n   :exclude-members: {', '.join(INTERNAL)}"
+            entry = f".. autoclass:: {name}\n   :members:"
         else:
             entry = f".. autofunction:: {name}"
         entries[section_of(value)].append(f"```{{eval-rst}}\n{entry}\n```\n")
@@ -118,12 +121,22 @@ def complete(app, page, source):
         source[0] += ADDITIONS[page]()
 
 
-def hide_constructor(app, what, name, value, options, signature, returned):
+def constructor(app, what, name, value, options, signature, returned):
     """Show a class's arguments only if users call it."""
-    is_called = "Args:" in (value.__doc__ or "") or section_of(value) == "Your own game"
-    return ("", None) if what == "class" and not is_called else None
+    if what != "class" or not signature:
+        return None
+    if "Args:" in value.__doc__:
+        _, *parameters = inspect.signature(value.__init__).parameters.values()
+        return str(inspect.Signature([each.replace(annotation=each.empty) for each in parameters])), None
+    return (signature if is_dataclass(value) and section_of(value) == "Your own game" else ""), None
+
+
+def skip_internal(app, what, name, value, skip, options):
+    """A named tuple's fields are skipped too, since its own docstring describes them."""
+    return skip or name in INTERNAL or (value.__doc__ or "").startswith("Alias for field")
 
 
 def setup(app):
-    app.connect("autodoc-process-signature", hide_constructor)
+    app.connect("autodoc-process-signature", constructor)
+    app.connect("autodoc-skip-member", skip_internal)
     app.connect("source-read", complete)

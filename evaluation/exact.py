@@ -59,8 +59,8 @@ def best_response(game: str | Game, agent: Any) -> Any:
         agent: The agent in all other seats, or a list with one a seat.
 
     Returns:
-        An `Agent`, whose mean return over the seats is the exploitability. Given a list, it returns a list: each seat's
-        best response to the agents in the others.
+        An `Agent`, whose mean return over the seats is the exploitability. Given a list, it returns a list of each
+        seat's best response to the agents in the others.
 
     Raises:
         Refusal: If the game is solo or past the limits, or an agent's probabilities do not follow from its observation.

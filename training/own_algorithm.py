@@ -35,14 +35,26 @@ _FIGURE = re.compile(r"[^\W\d][\w/. -]{0,63}")
 
 
 class Job:
-    """What an algorithm is given. All but `folder` comes from the run's config."""
+    """What a function that you gave to `register_algorithm` is called with.
+
+    Attributes:
+        game: The `Game` to learn.
+        seed: The run's seed.
+        steps: How long to train.
+        decisions: The budget in decisions of all seats, or None. If the config sets one, `steps` is the same number.
+        checkpoints: How many calls of `checkpoint` the config asks for.
+        settings: The algorithm's section of the config, as an instance of its pydantic model.
+        opponent: The config's opponent, as an `Agent`.
+        init: The `Agent` to start from, or None.
+        folder: The run's folder, where the function may save files of its own.
+    """
 
     def __init__(self, recorder: Recorder, opponent: Agent, init: Agent | None) -> None:
         config = recorder.run.config
         self.game: Game = config.played
         self.seed = config.seed
         self.steps = int(config.settings.steps)
-        self.decisions = config.decisions  # the budget, if the config sets one; `steps` is then the same number
+        self.decisions = config.decisions
         self.checkpoints = config.checkpoints
         self.settings = config.settings
         self.opponent, self.init = opponent, init
