@@ -5,7 +5,7 @@ algorithm: lookahead
 checkpoints: 10
 
 lookahead:
-  steps: 1e6
+  steps: 4e6  # the heuristic is all but perfect, and a quarter of this falls short of it
 
 ppo:
   steps: 1.5e6

@@ -45,6 +45,8 @@ def test_a_name_with_an_algorithm_gives_the_released_run(name):
     changes = {"algorithm": (own := RECIPES[name]["own"])}
     if name in ("machacek_three", "machacek_four"):  # the changelog's step
         changes |= {"opponent_share": 0.9, "lead_bonus": 20, "steps": 3e7}
+    if name == "suda_nebo_licha":  # likewise
+        changes["steps"] = 1e6
     assert digest(load_config(name, changes)[1].resolved()) == RECIPES[name][own]
 
 

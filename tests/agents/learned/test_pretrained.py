@@ -35,8 +35,8 @@ GAPS = {
     "modre_oci": (1e-4, "heuristic"),
     "nasobek": (1e-9, "heuristic"),
     "severska_baba": (6e-4, "heuristic"),
-    "suda_nebo_licha": (1e-4, "random"),  # here and in Veška the heuristic is all but perfect
-    "veska": (1e-9, "random"),
+    "suda_nebo_licha": (3e-6, "heuristic"),
+    "veska": (1e-9, "random"),  # the heuristic is perfect
     "zlate_stoleti": (8e-4, "heuristic"),
 }
 # Where the gap needs another long solve: by how much more than the fitted search it beats the heuristic, at least.
