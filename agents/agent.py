@@ -12,6 +12,7 @@ from ..envs.engine.layout import OUTSIDE
 from ..envs.engine.model import BareStates
 from ..envs.engine.streams import uniform
 from ..envs.game import Game
+from ..envs.jit import Kernel
 from ..envs.policy import Decisions
 from ..envs.state import State
 from ..envs.support.errors import Refusal, quote
@@ -162,18 +163,16 @@ class Agent(ABC):
             raise Refusal(
                 f"The agent {quote(self.name)} gave weights of the shape {np.shape(weights)}, not {legal.shape}."
             )
-        weights = np.where(legal, weights, 0).astype(np.float64, copy=False)
-        totals = weights @ np.ones(legal.shape[1])
-        if not (weights.min(initial=0) >= 0 and totals.max(initial=0) < np.inf):
+        probabilities, totals = np.array(weights, np.float64, order="C"), np.empty(len(legal))
+        _NORMALISE(probabilities, np.ascontiguousarray(legal), totals)
+        if not totals.max(initial=0) < np.inf:
             raise Refusal(
                 f"The agent {quote(self.name)} gave a legal action a weight that is negative, NaN or infinite."
             )
         if not totals.all():
             is_sound = (totals > 0) | (legal.sum(1) <= 1)  # a forced move is played, whatever the agent would like
             self._require(is_sound, lambda _: "gave no weight to any legal action", observations, legal)
-            weights[totals == 0] = legal[totals == 0]
-            totals = weights.sum(1)
-        probabilities: Floats = weights / totals[:, None]
+            probabilities[totals == 0] = legal[totals == 0]
         return probabilities
 
     def _fault(self, fault: str, observation: Observations, mask: Masks) -> Refusal:
@@ -246,9 +245,38 @@ class Expert(Agent, Valuer):
 
 
 def sample(probabilities: Floats, bits: NDArray[np.uint64]) -> NDArray[np.int64]:
-    cumulative = probabilities.cumsum(1)
-    actions: NDArray[np.int64] = (cumulative > uniform(bits)[:, None] * cumulative[:, -1:]).argmax(1)
+    actions = np.zeros(len(bits), np.int64)
+    _SAMPLE(np.ascontiguousarray(probabilities, np.float64), uniform(bits), actions)
     return actions
+
+
+def _sample(probabilities: Floats, draws: Floats, actions: NDArray[np.int64]) -> None:
+    """Take the first action whose cumulative probability is above a share of the total."""
+    for row in range(len(draws)):
+        total = so_far = 0.0
+        for action in range(probabilities.shape[1]):
+            total += probabilities[row, action]
+        for action in range(probabilities.shape[1]):
+            so_far += probabilities[row, action]
+            if so_far > draws[row] * total:
+                actions[row] = action
+                break
+
+
+def _normalise(weights: Floats, legal: Masks, totals: Floats) -> None:
+    """Turn weights into probabilities, in place. A row's total is NaN if a legal action's weight is negative."""
+    for row in range(len(totals)):
+        total = least = 0.0
+        for action in range(weights.shape[1]):
+            weights[row, action] = weight = weights[row, action] if legal[row, action] else 0.0
+            total, least = total + weight, min(least, weight)
+        for action in range(weights.shape[1] if total else 0):
+            weights[row, action] /= total
+        totals[row] = np.nan if least < 0 else total
+
+
+_SAMPLE = Kernel(_sample, "the action sampler", _nrt=False)
+_NORMALISE = Kernel(_normalise, "the action sampler", _nrt=False)
 
 
 def one_hot(actions: NDArray[Any], masks: Masks) -> NDArray[np.bool_]:

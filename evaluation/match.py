@@ -12,7 +12,9 @@ from ..envs.dice import FIRST_HAND
 from ..envs.engine.layout import HEURISTIC, OUTSIDE, RESTART, TERMINATED, THROW_DICE, TRUNCATED, WAITING
 from ..envs.engine.many_games import ManyGames, Rows
 from ..envs.engine.model import BareStates
+from ..envs.engine.policy_cache import is_fixed
 from ..envs.engine.policy_table import UNKNOWN, choices as count_choices
+from ..envs.engine.sampling import random_action
 from ..envs.engine.settings import EnvSettings
 from ..envs.engine.streams import slot_keys
 from ..envs.game import Game
@@ -131,6 +133,7 @@ class Match:
         self._backlog = Backlog(game.model.state_dtype) if search and not self._is_slow else None
         self._search = search
         self._unvalued: list[_Games] = []  # whose moves are in the backlog
+        self._ignores_forced = np.array([is_fixed(agent) or agent.compiled != OUTSIDE for agent in agents])
         self._own_searches = [search_behind(agent) for agent in agents]  # by position
         for own_search in filter(None, self._own_searches):
             own_search.expect(self._schedule.games)
@@ -222,8 +225,9 @@ class Match:
         waiting, commands = out.statuses[rows] == WAITING, np.full(len(rows), THROW_DICE)
         asked, thrown = rows[waiting], rows[~waiting]
         if len(asked):
-            actions = self._ask(games, asked)
-            self._note(games, asked, actions)
+            forced = _forced_moves(batch.records, asked)
+            actions = self._ask(games, asked, forced)
+            self._note(games, asked, actions, forced)
             commands[waiting] = self._as_commands(asked, actions)
         before = batch.states(thrown)
         batch.advance(rows, commands, out)
@@ -235,14 +239,14 @@ class Match:
         elif self._valuer and len(thrown):
             games.luck[thrown] += np.take_along_axis(self._luck(before, hands), games.scored[thrown], 1)
 
-    def _ask(self, games: "_Games", rows: Rows) -> Integers:
-        """Read the moves that an agent has in a table, which is far quicker than asking it, and ask for the rest."""
-        batch, actions = self._batch, np.full(len(rows), UNKNOWN)
+    def _ask(self, games: "_Games", rows: Rows, forced: Integers) -> Integers:
+        """Ask the agents only for the moves that are neither forced nor in a table, since asking takes far longer."""
+        batch, positions = self._batch, (self._out.seats[rows] - games.seats[rows]) % self._game.players
+        actions = np.where(self._ignores_forced[positions], forced, UNKNOWN)
         for position, search in enumerate(self._own_searches):
-            if search:
-                own = self._out.seats[rows] == (games.seats[rows] + position) % self._game.players
+            if search and len(own := np.flatnonzero((positions == position) & (actions < 0))):
                 actions[own] = search.tabulated_moves(batch.records, rows[own])
-        if (unknown := actions < 0).any():
+        if len(unknown := np.flatnonzero(actions < 0)):
             actions[unknown] = batch.settings.ask_policies(batch.records, rows[unknown], self._out.observations)
         return actions
 
@@ -255,7 +259,7 @@ class Match:
             masks[rows[malformed]] = 0
         return np.where(malformed, masks[rows].argmax(1), actions)
 
-    def _note(self, games: "_Games", rows: Rows, actions: Integers) -> None:
+    def _note(self, games: "_Games", rows: Rows, actions: Integers, forced: Integers) -> None:
         """Count and show the actions that are about to be played."""
         is_own = self._out.seats[rows] == games.seats[rows]
         is_illegal = (actions == NO_ACTION) | (self._batch.records["mask"][rows, actions] == 0)
@@ -265,7 +269,7 @@ class Match:
         if not self._watcher:
             return
         if self._backlog is not None:
-            is_own &= _have_choices(self._batch.records["mask_words"], rows)
+            is_own &= forced < 0
         if len(own := rows[is_own]):
             choices = Choices(games.numbers[own], self._batch.states(own), actions[is_own])
             if self._backlog is not None:
@@ -348,11 +352,12 @@ class _Games:
 
 
 @kernel
-def _have_choices(mask_words: NDArray[np.uint64], rows: Rows) -> NDArray[np.bool_]:
-    found = np.empty(len(rows), np.bool_)
+def _forced_moves(slots: NDArray[np.void], rows: Rows) -> Integers:
+    """Return each row's only legal action, or UNKNOWN where it has a choice."""
+    actions = np.empty(len(rows), np.int64)
     for index, row in enumerate(rows):
-        found[index] = count_choices(mask_words[row]) > 1
-    return found
+        actions[index] = UNKNOWN if count_choices(slots[row].mask_words) > 1 else random_action(slots[row])
+    return actions
 
 
 def _in_whole_numbers(progress: Callable[[int], None]) -> Callable[[float], None]:

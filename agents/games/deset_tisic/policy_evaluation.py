@@ -101,8 +101,10 @@ def _settled(duel: Duel, guess: Floats, progress: Progress) -> Floats:
 def _fits(game: Game, most: int) -> bool:
     if cost(game) is not Cost.QUICK:
         return False
-    rows = sum(int(_highest_points(game, _turns(game, seat)).sum()) for seat in range(2))
-    return rows * len(_moves(game).asked_dice) <= most
+    turns, most = [_turns(game, seat) for seat in range(2)], most // len(_moves(game).asked_dice)
+    if sum(own.shape[1] for own in turns) > most:  # each has at least one row, and counting those takes a while
+        return False
+    return sum(int(_highest_points(game, own).sum()) for own in turns) <= most
 
 
 def _turns(game: Game, seat: int) -> Indexes:

@@ -6,9 +6,11 @@ Points count in steps of 50. Turn points only grow, so a turn is solved in one p
 
 from collections import Counter
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy import uint64
 from numpy.typing import NDArray
 
 from ....envs.dice import FIRST_HAND, PROBABILITY, SIZE
@@ -17,7 +19,7 @@ from ....envs.game import Game
 from ....envs.games.deset_tisic import CHOICES, DICE, FIRST_KEEP, KEEPS, POINTS, SCORING, STEP, STOP, THROW, WINS
 from ....envs.intrinsics import new_floats
 from ....envs.jit import kernel, rule
-from ....envs.lanes import LANES, any_less, load, multiply_add, spread, store, where_less
+from ....envs.lanes import LANES, any_less, larger, load, multiply_add, spread, store, where_less
 from ...agent import Floats
 
 Indexes = NDArray[np.int64]
@@ -47,6 +49,7 @@ class Throws(NamedTuple):
     first_outcome: Indexes  # by dice
     chance: Floats  # by outcome
     first_choice: Indexes  # by outcome
+    inherited: Indexes  # by outcome: if its choices begin with all those of the one before, how many those are
     choices: Indexes
     keeps: NDArray[np.int16]  # [hand of scoring dice]: the hands that may be put aside, then zeros
     all_aside_chance: float  # of having to throw all six dice again at once
@@ -75,6 +78,7 @@ def tabulate_throws(game: Game) -> Throws:
         np.cumsum([0, *map(len, outcomes)]),
         np.array([chance for _, chance in merged], float),
         np.cumsum([0, *(len(choices) for choices, _ in merged)]),
+        np.array([count for of_dice in outcomes for count in _inherited(sorted(of_dice))], np.int64),
         np.array([choice for choices, _ in merged for choice in choices], np.int64),
         np.ascontiguousarray(keeps, np.int16),
         0.0 if o.chooses else float(PROBABILITY[sixes] @ ((SCORING[sixes] == sixes) & ~WINS[sixes])),
@@ -82,6 +86,10 @@ def tabulate_throws(game: Game) -> Throws:
         o.exact,
         1.0 if game.players > 1 else -1.0,
     )
+
+
+def _inherited(outcomes: list[tuple[int, ...]]) -> list[int]:
+    return [len(old) if new[: len(old)] == old else 0 for old, new in pairwise([(), *outcomes])]
 
 
 @rule
@@ -202,12 +210,13 @@ def fill_values(throws: Throws, lasts: Floats, blanks: Floats, rows: int, banks:
 @rule
 def throw_lanes(throws: Throws, values: Floats, row: int, dice: int, blank: Any) -> Any:
     value = multiply_add(spread(throws.blank_chance[dice]), blank, spread((dice == DICE) * SIX_ALIKE * throws.win))
-    for outcome in range(throws.first_outcome[dice], throws.first_outcome[dice + 1]):
-        first, end = throws.first_choice[outcome], throws.first_choice[outcome + 1]
-        best = load(values, row + throws.choices[first])
-        for choice in range(first + 1, end):
-            other = load(values, row + throws.choices[choice])
-            best = where_less(best, other, other, best)
+    best = value
+    for outcome in range(uint64(throws.first_outcome[dice]), uint64(throws.first_outcome[dice + 1])):
+        first, end = uint64(throws.first_choice[outcome]), uint64(throws.first_choice[outcome + uint64(1)])
+        if not throws.inherited[outcome]:
+            best = load(values, row + throws.choices[first])
+        for choice in range(first + uint64(max(throws.inherited[outcome], 1)), end):
+            best = larger(best, load(values, row + throws.choices[choice]))
         value = multiply_add(spread(throws.chance[outcome]), best, value)
     return value
 

@@ -17,7 +17,7 @@ from ....envs.engine.threads import in_parallel, thread_count
 from ....envs.game import Game
 from ....envs.games.severska_baba.state import ACCEPT, ALLOW, CHALLENGE, DUEL, STOP, THOR
 from ....envs.intrinsics import count_bits, new_floats
-from ....envs.jit import Kernel, rule
+from ....envs.jit import Kernel, kernel, rule
 from ....envs.lanes import LANES as DOUBLES, larger, load, load_doubled, smaller, spread, store, subtract, where_less
 from ....envs.support.progress import Progress
 from ...agent import Floats
@@ -27,6 +27,7 @@ from .backward_induction import BackwardInduction
 from .decisions import EFFECT_BITS, NO_TERM, TERMS, Decisions, decision_key, decisions_of
 from .endings import Endings
 from .graph import TOLERANCE
+from .outside import standing
 from .starts import Values, leaves_of_turn
 from .stones import LANES, NOTHING, WORST, Shifts, shifts_of, stones_in
 
@@ -39,6 +40,7 @@ _WORDS = LANES // 64  # of a plane
 _CONSTANTS = 2  # the first planes and words of each segment are all 0 and all 1, and are read from the first segment
 _SEGMENT = 2**16 // _WORDS - _CONSTANTS  # planes, so that 16 bits can number their words
 _COLUMN_SHIFT = DUEL + 3
+_MOST_BITS = DUEL.bit_length()  # of a rank
 _REFUSES = 8  # the bit of `duels` above the minigame
 _LOW_BITS = uint64(0x0101010101010101)
 
@@ -58,26 +60,81 @@ class Table(NamedTuple):
 def look_up(table: Table, s: Any, o: Any) -> int:
     if s.phase > THOR:
         return EVENLY
-    own, rival = s.on_turn, 1 - s.on_turn
-    need, rival_need = o.target - s.scores[own], o.target - s.scores[rival]
-    if min(need, rival_need) < 1:
+    turn, stones = _turn(s, o), stones_in(s)
+    if turn < 0:
         return UNKNOWN
-    turn = ((s.skills[own] != o.skills[0]) * o.target + need - 1) * o.target + rival_need - 1
-    stones = stones_in(s)
     if s.phase >= CHALLENGE:
-        choices = table.duels[turn, stones]
-        return int(DUEL + choices % _REFUSES if s.phase == CHALLENGE else ACCEPT + choices // _REFUSES)
+        duel = table.duels[turn, stones]
+        return int(DUEL + duel % _REFUSES if s.phase == CHALLENGE else ACCEPT + duel // _REFUSES)
     entry = find(table.decisions, decision_key(s, o.groups_last))
     if entry < 0:
         return UNKNOWN
-    rank: Any
-    rank, first, lane = 0, uint64(entry >> _COLUMN_SHIFT), stones % LANES
+    rank, lane = 0, stones % LANES
     for bit in range(entry >> DUEL & 7):
-        column = first + uint64(bit)
-        segment, plane = table.segments[turn, column // uint64(_SEGMENT)], table.planes_of[turn, column]
-        word = table.planes[uint64(plane + segment[0] * (plane >= _CONSTANTS)), lane >> 6]
-        bits = table.words[uint64(word + segment[1] * (word >= _CONSTANTS))]
-        rank += (int64(bits) >> 8 * (lane & 7) + (lane >> 3 & 7) & 1) << bit
+        column = (entry >> _COLUMN_SHIFT) + bit
+        rank += _bit(table, _word(table, turn, column, _plane(table, turn, column), lane), lane) << bit
+    return _action(entry, rank)
+
+
+@kernel
+def look_up_dice(table: Table, slots: NDArray[np.void], rows: NDArray[np.int64], options: Any) -> NDArray[np.int64]:
+    """Like `look_up` for many games of a `ManyGames`, but leave the duels UNKNOWN.
+
+    Each read of a look-up waits for the one before. Here each is made for all rows in turn, so that the waits overlap.
+    """
+    o, actions, count = options[0], np.full(len(rows), UNKNOWN), 0
+    asked, turns, lanes, entries, ranks, active, places = np.zeros((7, len(rows)), np.int64)
+    for index, row in enumerate(rows):
+        s = slots[row].state
+        asked[count], turns[count], lanes[count] = index, _turn(s, o), stones_in(s) % LANES
+        entries[count] = decision_key(s, o.groups_last)
+        count += (s.phase < CHALLENGE) & (turns[count] >= 0)
+    for i in range(count):
+        entries[i] = max(find(table.decisions, entries[i]), 0)
+    for bit in range(_MOST_BITS):
+        longer = 0
+        for i in range(count):
+            active[longer] = i
+            longer += entries[i] >> DUEL & 7 > bit
+        for i in active[:longer]:
+            places[i] = _plane(table, turns[i], (entries[i] >> _COLUMN_SHIFT) + bit)
+        for i in active[:longer]:
+            places[i] = _word(table, turns[i], (entries[i] >> _COLUMN_SHIFT) + bit, places[i], lanes[i])
+        for i in active[:longer]:
+            ranks[i] += _bit(table, places[i], lanes[i]) << bit
+    for i in range(count):
+        action = _action(entries[i], ranks[i])
+        if entries[i] and slots[rows[asked[i]]].mask[action]:
+            actions[asked[i]] = action
+    return actions
+
+
+@rule
+def _turn(s: Any, o: Any) -> int:
+    """Return -1 if a total has reached the target."""
+    side, need, rival_need = standing(o, s)
+    return int((side * o.target + need - 1) * o.target + rival_need - 1) if min(need, rival_need) else -1
+
+
+@rule
+def _plane(table: Table, turn: int, column: int) -> int:
+    plane = table.planes_of[uint64(turn), uint64(column)]
+    return int(plane + table.segments[uint64(turn), uint64(column) // uint64(_SEGMENT), 0] * (plane >= _CONSTANTS))
+
+
+@rule
+def _word(table: Table, turn: int, column: int, plane: int, lane: int) -> int:
+    word = table.planes[uint64(plane), uint64(lane >> 6)]
+    return int(word + table.segments[uint64(turn), uint64(column) // uint64(_SEGMENT), 1] * (word >= _CONSTANTS))
+
+
+@rule
+def _bit(table: Table, word: int, lane: int) -> int:
+    return int(int64(table.words[uint64(word)]) >> 8 * (lane & 7) + (lane >> 3 & 7) & 1)
+
+
+@rule
+def _action(entry: int, rank: int) -> int:
     for _ in range(rank):
         entry &= entry - 1
     return int(count_bits(uint64((entry & -entry) - 1)))

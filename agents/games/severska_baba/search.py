@@ -103,6 +103,13 @@ class BabaSearch(TurnSearch):
             self._search.forget()  # which makes room for the table
         return super().tabulated_policy()
 
+    def tabulated_moves(self, slots: NDArray[np.void], rows: NDArray[np.int64]) -> NDArray[np.int64]:
+        if self._tabulated is None:
+            return super().tabulated_moves(slots, rows)
+        actions = policy.look_up_dice(self._tabulated.table, slots, rows, self.game.model.options)
+        actions[actions < 0] = super().tabulated_moves(slots, rows[actions < 0])
+        return actions
+
     def by_seat(self, states: BareStates, own: Floats) -> Floats:
         return np.where(states["on_turn"][:, None] == np.arange(2), own[:, None], -own[:, None])
 
