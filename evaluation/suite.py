@@ -88,14 +88,18 @@ def suite(
 
 def scored(entries: Entries, tasks: Mapping[str, Task], budget: int | None = None, track: str | None = None) -> Suite:
     entered = [entrant for seeds in entries.values() for entrant, _ in seeds]
-    track, by_task = _track(entered, track), _scores(entries, tasks)
+    track = _track(entered, track)
+    return suite_of(_scores(entries, tasks), budget, track)
+
+
+def suite_of(by_task: Sequence[Sequence[GapScore]], budget: int | None, track: str | None) -> Suite:
     scores = [score for seeds in by_task for score in seeds]
     if budget is None and all(score.decisions is not None for score in scores):
         budget = next((each for each in BUDGETS if not any(overspends(s, each) for s in scores)), BUDGETS[-1])
     return Suite(
         protocol=PROTOCOL,
         **dict(mean_digits(by_task)),
-        missing=[name for name in TASKS if name not in entries],
+        missing=[name for name in TASKS if all(score.task != name for score in scores)],
         scores=scores,
         baselines=[],
         budget=budget,

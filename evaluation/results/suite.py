@@ -104,7 +104,7 @@ class Suite(Shown):
         return TextTable(f"Suite, protocol {self.protocol}: 0 is random", columns, rows, note)
 
     def _terms(self) -> str:
-        budget = f"{self.budget:,} decisions" if self.budget else "not known"
+        budget = f"at most {self.budget:,} decisions" if self.budget else "not known"
         lines = [f"Budget: {budget}. Track: {self.track or 'not known'}."] if self.budget or self.track else []
         lines += [f"Over the budget: {score.agent}, with {score.decisions:,} decisions." for score in self.overspent]
         if self.budget and (unknown := sum(getattr(score, "decisions", None) is None for score in self.scores)):

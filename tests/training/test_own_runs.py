@@ -262,7 +262,7 @@ def test_the_suite_names_its_budget_and_track_and_who_overspent(tmp_path):
     scored = kostky.suite({"jednicka": [within, over]}, budget=1e6)
     assert (scored.track, [score.decisions for score in scored.overspent]) == ("rules", [2_000_000])
     shown = run_cli("evaluate", "suite", tmp_path, "--budget", "1e6").out
-    assert "Budget: 1,000,000 decisions. Track: rules." in shown and f"Over the budget: {over.folder}" in shown
+    assert "Budget: at most 1,000,000 decisions. Track: rules." in shown and f"Over the budget: {over.folder}" in shown
     for keys, cause in ({"track": "model-free"}, "learned with the rules"), ({"budget": 5}, "1e6 or 1e7"):
         with pytest.raises(kostky.Refusal, match=cause):
             kostky.suite({"jednicka": within}, **keys)
