@@ -240,6 +240,9 @@ def load_config(
         on_unused(unused)
         return name, config
 
+    if values.get("reward") == "lead":  # which a solo game of the same name cannot take
+        plain = values | {"reward": "outcome"}
+        values = plain if _first_to_fit([plain], changes, where, can_start).played.players == 1 else values
     config = _first_to_fit([values], changes, where, can_start)
     if (nearest := nearest_config(config.played)) != name:
         variant = shipped(nearest) | {"game": values["game"], "options": values.get("options")}

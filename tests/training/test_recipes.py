@@ -106,3 +106,11 @@ def test_a_sections_own_keys_count_for_its_algorithm_alone_and_yield_to_override
     (path := tmp_path / "mine.yaml").write_text("game: mary\ncheckpoints: 7\nppo:\ndqn: {checkpoints: 3}")
     changes = {}, {"algorithm": "dqn"}, {"algorithm": "dqn", "checkpoints": 2}
     assert [resolved(path, **overrides)["checkpoints"] for overrides in changes] == [7, 3, 2]
+
+
+@pytest.mark.parametrize("algorithm", ["selfplay_ppo", "maskable_ppo", "lookahead", "turn_values"])
+def test_a_solo_game_does_not_inherit_a_reward_that_needs_rivals(algorithm):
+    solo = kostky.make_game("vrhcaby", players=1, rounds=19)
+    assert load_config(solo, {"algorithm": algorithm})[1].reward == "outcome"
+    with pytest.raises(kostky.Refusal, match="needs rivals"):
+        load_config(solo, {"algorithm": algorithm, "reward": "lead"})
