@@ -3,7 +3,6 @@
 import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,6 +19,7 @@ from ..envs.support.progress import reporting
 from .entrants import Entrant, entrants
 from .gap import gap_of
 from .match import Schedule
+from .random_gaps import random_gap
 from .results.records import Gap
 from .results.runs import MODEL_FREE, WITH_RULES, is_run, read_run, runs_and_json_files
 from .results.suite import BUDGETS, MAX_SEEDS, GapScore, Suite, overspends
@@ -53,7 +53,6 @@ TASKS = {
 }
 SCHEDULE = Schedule(seed=0, illegal_action="raise", max_steps=10_000, purpose="suite")
 MOST_DIGITS = 4
-_RANDOM_GAMES = 1_000  # its gap is so wide that few games fix it
 
 Entries = dict[str, list[tuple[Entrant, Agent]]]
 
@@ -192,7 +191,7 @@ def _scores(entries: Entries, tasks: Mapping[str, Task]) -> list[list[GapScore]]
     scores: list[list[GapScore]] = []
     with reporting("the suite") as progress:
         for name, seeds in entries.items():
-            task, random = tasks[name], _random_gap(tasks[name].game)
+            task, random = tasks[name], random_gap(tasks[name].game)
             about = {"task": name, "game": task.name, "options": task.game.options, "random_gap": random}
             scores.append([])
             for entrant, agent in seeds:
@@ -201,8 +200,3 @@ def _scores(entries: Entries, tasks: Mapping[str, Task]) -> list[list[GapScore]]
                 scores[-1].append(GapScore.model_validate(about | dict(digits_of_perfection(gap, random)) | own))
                 progress(sum(map(len, scores)) / sum(map(len, entries.values())))
     return scores
-
-
-@cache
-def _random_gap(game: Game) -> Gap:
-    return gap_of(make_agent("random", game), SCHEDULE._replace(games=_RANDOM_GAMES))
