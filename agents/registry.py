@@ -11,7 +11,7 @@ from typing import Any, Literal
 from ..envs.catalog import BUILT_IN, find_rules
 from ..envs.game import Game
 
-Role = Literal["solver", "policy_evaluation", "multiplayer", "expert", "turn_values"]
+Role = Literal["solver", "policy_evaluation", "multiplayer", "expert", "exploiter", "turn_values"]
 
 
 def own_module(game: Game, role: Role) -> Any:

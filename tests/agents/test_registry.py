@@ -56,6 +56,7 @@ def test_a_new_folder_is_found_without_being_listed(tmp_path):
         ("policy_evaluation", {*dir(OwnPolicyEvaluation)}),
         ("multiplayer", {*dir(OwnMultiplayer)}),
         ("expert", {"make_expert"}),
+        ("exploiter", {"Exploiter"}),
         ("turn_values", {"TURNS"}),
     ],
 )

@@ -13,7 +13,7 @@ from ....envs.dice import WITH_DIE
 from ....envs.engine.model import BareStates
 from ....envs.game import Game
 from ....envs.games.machacek import BELIEVE, DOUBT, FIRST_PAIR, MACHACEK, PAIRS, TRUE_HAND
-from ...agent import Agent, Floats, Observations
+from ...agent import Agent, Floats, Masks, Observations
 
 IS_TRUE = np.arange(len(PAIRS))[:, None] + FIRST_PAIR == TRUE_HAND[1:]  # [pair, claim]
 
@@ -40,7 +40,7 @@ def strategy_of(agent: Agent, totals: NDArray[np.int64]) -> Strategy:
     judging = np.broadcast_to(np.tri(MACHACEK, dtype=bool).T[:, None], (MACHACEK, len(chance), MACHACEK))
     claimants, judges = _positions(game, claiming), _positions(game, judging)
     claimants["hand"] = claiming.nonzero()[2] + FIRST_PAIR
-    judges["claim"], judges["holder"] = judging.nonzero()[2] + 1, 1
+    judges["claim"], judges["holder"] = judging.nonzero()[2] + 1, game.players - 1
 
     states = np.concatenate([claimants, judges])
     masks, answers = model.masks(states), np.empty((len(totals), len(states), model.actions))
@@ -60,6 +60,7 @@ def _positions(game: Game, cases: NDArray[np.bool_]) -> BareStates:
     rungs, faces, _ = cases.nonzero()
     states = np.zeros(len(rungs), game.model.state_dtype)
     states["to_beat"], states["open_face"] = rungs, (faces + 1) * game.settings.open_die
+    states["duels_to_reversal"] = game.settings.reversal_period
     return states
 
 
@@ -102,7 +103,7 @@ class Ladder:
             self._before_dice[rung] = np.einsum("fh,fhp->p", chance, self._with_dice[rung])
         self._with_open_die = np.einsum("fh,rfhp->rfp", chance * len(chance), self._with_dice)
 
-    def weights(self, observations: Observations) -> Floats:
+    def __call__(self, observations: Observations, masks: Masks) -> Floats:
         return weights_of(self._game, Strategy(*(table[None] for table in self._strategy)), observations)
 
     def points(self, states: BareStates) -> Floats:

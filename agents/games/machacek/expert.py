@@ -1,8 +1,9 @@
 """Macháček for three or more. The expert is made to be hard to exploit, and not to beat any one rival.
 
-A short match is played by a brief search for its equilibrium. A longer one is played by the equilibrium of one duel,
-alike at all totals: each rung of its ladder is a signalling game between the holder and the judge, whose payoffs come
-from the rungs above. Predictive regret matching+ (Farina and others, 2021) solves them from the top down.
+A short match at a small table is played by a brief search for its equilibrium. Any other is played alike at all totals.
+That strategy starts as the equilibrium of one duel: each rung of its ladder is a signalling game between the holder and
+the judge, whose payoffs come from the rungs above. Predictive regret matching+ (Farina and others, 2021) solves them
+from the top down. ladder_descent.py then fits it to the match, where a duel's stakes change with the totals.
 """
 
 from contextlib import suppress
@@ -14,11 +15,12 @@ from ....envs.engine.model import BareStates
 from ....envs.game import Game
 from ....envs.games.machacek import MACHACEK
 from ....envs.support.errors import Unsolvable
-from ....envs.support.progress import reporting
+from ....envs.support.progress import Progress, reporting
 from ...agent import Expert, Floats, Masks, Observations
 from ...solving.protocols import Response
 from .duel import IS_TRUE, Ladder, Strategy, chances
 from .equilibrium import SharedBluffs
+from .ladder_descent import descend
 from .regret_matching import RegretMatching
 from .standings import standings_of
 
@@ -39,7 +41,7 @@ class LadderExpert(Expert):
         super().__init__(game, "expert")
 
     def action_weights(self, observations: Observations, masks: Masks) -> Floats:
-        return self._searched(observations, masks) if self._searched else self._ladder.weights(observations)
+        return self._policy(observations, masks)
 
     def values(self, states: BareStates) -> Floats:
         players = self.game.players
@@ -53,10 +55,13 @@ class LadderExpert(Expert):
         return Ladder(self.game, _strategy(self.game))
 
     @cached_property
-    def _searched(self) -> Response | None:
-        with suppress(Unsolvable):  # too many standings
-            return _search(self.game) if self.game.settings.target <= _LONGEST_SEARCHED else None
-        return None
+    def _policy(self) -> Response:
+        game = self.game
+        with reporting(f"preparing the expert of {game!r}") as progress:
+            if game.settings.target <= _LONGEST_SEARCHED:
+                with suppress(Unsolvable):  # too many standings
+                    return _search(game, progress)
+            return Ladder(game, descend(game, _strategy(game), progress))
 
 
 @lru_cache(4)
@@ -64,13 +69,12 @@ def make_expert(game: Game) -> Expert:
     return LadderExpert(game)
 
 
-def _search(game: Game) -> Response:
+def _search(game: Game, progress: Progress) -> Response:
     learner, size = RegretMatching(game), len(standings_of(game).keys) * len(chances(game.settings.open_die))
     iterations = min(max(_SEARCH_WORK // size, _FEWEST_ITERATIONS), _MOST_ITERATIONS)
-    with reporting(f"preparing the expert of {game!r}") as progress:
-        for iteration in range(1, iterations + 1):
-            learner.iterate(16 / (iteration + 15), 1.0)
-            progress(iteration / iterations)
+    for iteration in range(1, iterations + 1):
+        learner.iterate(16 / (iteration + 15), 1.0)
+        progress(iteration / iterations)
     return SharedBluffs(game, learner.average())
 
 

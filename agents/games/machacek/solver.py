@@ -76,7 +76,7 @@ class Equilibrium(Solution):
         super().__init__(game, self._match_values[o.target, 0], np.abs(at_best - at_worst).max() + _ROUNDING)
 
     def weights(self, observations: Observations, masks: Masks) -> Floats:
-        return self._ladder.weights(observations)
+        return self._ladder(observations, masks)
 
     def _values(self, states: BareStates) -> Floats:
         o = self.game.settings
