@@ -62,6 +62,7 @@ class Suite(Shown):
         scores: For each agent its `task`, `agent`, `gap`, `random_gap`, `decisions`, and its score as `mean`.
         budget: The decisions of all seats that a run was allowed, if that is known.
         track: `"model-free"` or `"rules"`, if that is known.
+        baselines: Only in a stored result of protocol 1, the `Result` of `"random"` in each game.
     """
 
     format: Literal["kostky-suite"] = "kostky-suite"
