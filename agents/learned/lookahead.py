@@ -23,6 +23,7 @@ from .network import MLP, Arrays, Floats32
 Rows = NDArray[np.int64]
 
 _ROWS_AT_ONCE = 1024  # so that inputs and hidden layers stay in the cache
+_ACTIONS_AT_ONCE = 2**15  # of all states in one expansion; with fewer, the time goes to Python
 
 
 class Expansion(NamedTuple):
@@ -156,9 +157,9 @@ class LookaheadAgent(LearnedAgent):
 
     def action_weights(self, observations: Observations, masks: Masks) -> Floats:
         weights = masks.astype(np.float64)
-        choices = np.flatnonzero(masks.sum(1) > 1)
-        for first in range(0, len(choices), _ROWS_AT_ONCE):
-            rows = choices[first : first + _ROWS_AT_ONCE]
+        choices, size = np.flatnonzero(masks.sum(1) > 1), max(_ACTIONS_AT_ONCE // masks.shape[1], _ROWS_AT_ONCE)
+        for first in range(0, len(choices), size):
+            rows = choices[first : first + size]
             states = self.game.model.restore(observations[rows])
             legal = self.game.model.masks(states)
             allowed = legal & masks[rows]  # a caller may rule out more than the rules do

@@ -30,7 +30,7 @@ VERSION = 1
 
 _MOST_VALUES = 20_000_000  # turns, times the square of the players
 _CHEAP_POSITIONS = 2_000_000
-_TURNS_A_BATCH = 2**12  # a network's layers stay in the processor's cache
+_TURNS_A_BATCH = 2**15  # few turns run long, and the agent is asked about those together
 _POLICY_STEPS = 100
 _UNDAMPED_STEPS, _DAMPED_STEPS = 6, 24
 _SETTLED = 1e-13
