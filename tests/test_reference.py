@@ -38,7 +38,7 @@ def parameters(function):
     return [name for name in inspect.signature(function).parameters if name != "self"]
 
 
-@pytest.mark.parametrize("function", functions(), ids=lambda function: function.__qualname__)
+@pytest.mark.parametrize("function", [*functions()], ids=lambda function: function.__qualname__)
 def test_a_function_is_described_in_full(function):
     text = inspect.getdoc(function)
     assert described(function) == parameters(function)

@@ -1,13 +1,9 @@
-"""A training config: finding it, overriding it, and checking all of it before any work starts."""
+"""A training config: its keys, and checking all of them before any work starts."""
 
-import os
-import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from copy import deepcopy
 from functools import cache, cached_property
-from operator import itemgetter
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -21,20 +17,20 @@ from pydantic import (
     model_validator,
 )
 
-from ..envs.catalog import find_rules, list_games, reference
+from ..envs.catalog import find_rules, reference
 from ..envs.game import Game
 from ..envs.limits import MAX_STEPS, MAX_THREADS
-from ..envs.support.errors import Refusal, quote, unknown
+from ..envs.support.errors import Refusal, quote
 from ..envs.support.formats import CONFIG
 from .algorithms import ALGORITHMS, BUILT_IN, Algorithm, find_algorithm, sections
 from .history import MAX_CHECKPOINTS
 from .learners.sb3.settings import SB3Settings, SelfPlay
-from .migrations import released_configs, say_once, successor, with_todays_agents
+from .migrations import with_todays_agents
 from .own_settings import recorded, without_misrecorded
-from .recipes import NAMED_SECTIONS, for_section, nearest_config, shipped, shipped_configs, tuned_algorithms
-from .settings import MAX_RUN_STEPS, AlgorithmSettings, LearnerSettings, Section, setting, unknown_key
-from .unused import Unused, ignored_by, is_default, refuse_unused, unused_among
-from .yaml_file import as_yaml, read_yaml
+from .recipes import for_section
+from .settings import MAX_RUN_STEPS, AlgorithmSettings, LearnerSettings, Section, setting
+from .unused import Unused, is_default, unused_among
+from .yaml_file import as_yaml
 
 _SINCE_THE_FIRST_RELEASE = ("decisions", "init", "gap", "gap_games", "keep_checkpoints")  # stored only if set
 
@@ -120,7 +116,7 @@ class Config(Section):
         values = self.resolved()
         if is_default("opponent", self) and unused_among(["opponent"], self):
             del values["opponent"]
-        if not _unused_in_file(values, self):
+        if not unused_in_file(values, self):
             values["format"] = CONFIG.version
         return as_yaml({key: values[key] for key in self.known_keys() if key in values})
 
@@ -129,13 +125,15 @@ class Config(Section):
     def _with_sections(cls, values: Any) -> Any:
         if not isinstance(values, Mapping):
             return values
-        chosen = _chosen(values).section  # another of the user's may have settings without defaults
+        chosen = ALGORITHMS[
+            chosen_algorithm(values)
+        ].section  # another of the user's may have settings without defaults
         idle = ALGORITHMS.keys() - BUILT_IN.keys() - {chosen, *values}
         kinds = {name: kind for name, kind in sections().items() if name not in idle}
-        checked = _model_of(tuple(kinds.items())).model_validate(
+        parsed = _model_of(tuple(kinds.items())).model_validate(
             {name: {} if values.get(name) is None else values[name] for name in kinds}
         )
-        return {**values, **dict(zip(kinds, dict(checked).values(), strict=True))}
+        return {**values, **dict(zip(kinds, dict(parsed).values(), strict=True))}
 
     @field_validator("options", mode="before")
     @classmethod
@@ -189,11 +187,7 @@ class Config(Section):
             raise Refusal("self_play leaves the opponent no episodes. Lower self_play.latest or self_play.snapshots.")
 
 
-def _chosen(values: Mapping[str, Any]) -> Algorithm:
-    return ALGORITHMS[_chosen_name(values)]
-
-
-def _chosen_name(values: Mapping[str, Any]) -> str:
+def chosen_algorithm(values: Mapping[str, Any]) -> str:
     return find_algorithm(values.get("algorithm", Config.model_fields["algorithm"].default))
 
 
@@ -204,106 +198,7 @@ def _model_of(kinds: tuple[tuple[str, type[AlgorithmSettings]], ...]) -> type[Ba
     return create_model("Sections", **fields)
 
 
-Source = str | os.PathLike[str] | Game
-
-
-def load_config(
-    source: Source,
-    overrides: Mapping[str, Any] | None = None,
-    seed: int | None = None,
-    *,
-    release: str | None = None,
-    can_start: Callable[[Config], bool] = lambda _: True,
-    on_unused: Callable[[Unused], None] = refuse_unused,
-) -> tuple[str, Config]:
-    """Return the name and the config of a game, a shipped config's name or a file.
-
-    A file means what it says. A name stands for the best shipped recipe that takes the overrides and `can_start`, or
-    else for what it did in an earlier `release`. `on_unused` is told the keys that were set and have no effect.
-    """
-    name, values, is_file = _find(source, release)
-    where = f"the config {source if is_file else name}"
-    if not isinstance(overrides, Mapping | None):
-        raise Refusal(f"overrides must be a dict, such as {{'steps': 1e6}}, not {quote(overrides)}.")
-    if seed is not None and "seed" in (overrides or {}):
-        raise Refusal("The seed is given twice: on its own, and among the settings.")
-    changes = flattened(overrides or {}) | ({} if seed is None else {"seed": seed})
-    if is_stored := states_format_1(values):
-        values = _as_recorded_today(values)
-    values = with_todays_agents(CONFIG.upgraded(values, where[0].upper() + where[1:]), where)
-    if is_file or release:
-        changed, paths = _overridden(values, changes)
-        config = _checked(changed, where)
-        unused = _unused_changes(paths, config)
-        if is_file:
-            unused |= _unused_as_written(values, paths.keys(), config, where, is_stored)
-        on_unused(unused)
-        return name, config
-
-    if values.get("reward") == "lead":  # which a solo game of the same name cannot take
-        plain = values | {"reward": "outcome"}
-        values = plain if _first_to_fit([plain], changes, where, can_start).played.players == 1 else values
-    config = _first_to_fit([values], changes, where, can_start)
-    if (nearest := nearest_config(config.played)) != name:
-        variant = shipped(nearest) | {"game": values["game"], "options": values.get("options")}
-        if "algorithm" not in changes or variant.get("algorithm") == config.algorithm:
-            config = _first_to_fit([variant, values], changes, where, can_start)
-    on_unused(_unused_changes(_overridden(config.resolved(), changes)[1], config))
-    if "algorithm" not in changes and config.algorithm != (usual := _chosen_name(shipped(nearest))):
-        say_once(f"{name} trains with {config.algorithm}, since {usual} does not take these options or settings.")
-    return name, config
-
-
-def _first_to_fit(
-    files: list[dict[str, Any]], changes: dict[str, Any], where: str, can_start: Callable[[Config], bool]
-) -> Config:
-    """Return the first valid recipe that heeds all changes, or else most. Only the last file offers its others."""
-    recipes = [*files[:-1], *(files[-1] | {"algorithm": name} for name in tuned_algorithms(files[-1]))]
-    found: list[tuple[int, Config]] = []
-    refusals: list[tuple[bool, Refusal]] = []
-    for recipe in recipes[:1] if "algorithm" in changes else recipes:
-        paths = None
-        try:
-            values, paths = _overridden(recipe, changes)
-            config = _checked(values, where)
-        except Refusal as refusal:
-            refusals.append((paths is None, refusal))  # one that knows all the keys has the better reason
-            continue
-        faults = len({path.partition(".")[0] for path in unused_among(paths, config)}) + (not can_start(config))
-        if not faults:
-            return config
-        found.append((faults, config))
-    if not found:
-        raise min(refusals, key=itemgetter(0))[1]
-    return min(found, key=itemgetter(0))[1]
-
-
-def states_format_1(values: Mapping[str, Any]) -> bool:
-    """Releases that wrote such files passed over keys with no effect, so the files still open."""
-    return values.get("format") in (1, "1")
-
-
-def _unused_changes(paths: Mapping[str, str], config: Config) -> Unused:
-    return {paths[path]: f"{path} would have no effect: {why}." for path, why in unused_among(paths, config).items()}
-
-
-def _unused_as_written(
-    values: Mapping[str, Any], changed: Collection[str], config: Config, where: str, is_stored: bool
-) -> Unused:
-    """Return a file's keys that have no effect in this run, and would have none without the overrides either."""
-    unused = {path: why for path, why in _unused_in_file(values, config).items() if path not in changed}
-    if unused:
-        with suppress(Refusal):
-            unchanged = _unused_in_file(values, _checked(_overridden(values, {})[0], where))
-            unused = {path: why for path, why in unused.items() if path in unchanged}
-    if not is_stored:
-        return {path: f"In {where}, {path} would have no effect: {why}." for path, why in unused.items()}
-    if keys := dict.fromkeys(path.partition(".")[0] for path in unused if not is_default(path, config)):
-        say_once(f"{config.algorithm} passes over {', '.join(keys)} in {where}, as its format 1 allows.")
-    return {}
-
-
-def _unused_in_file(values: Mapping[str, Any], config: Config) -> Unused:
+def unused_in_file(values: Mapping[str, Any], config: Config) -> Unused:
     """Beside its own algorithm's section, a file may keep those of others to switch to."""
     own = config.by.section
     others = sections().keys() - {own} if own in values else ()
@@ -314,17 +209,17 @@ def _unused_in_file(values: Mapping[str, Any], config: Config) -> Unused:
 
 def validated(values: Mapping[str, Any], where: str) -> Config:
     """Return a config that was stored whole, as in a run's record."""
-    return _checked(with_todays_agents(_as_recorded_today(values), where), where)
+    return checked(with_todays_agents(as_recorded_today(values), where), where)
 
 
-def _as_recorded_today(values: Mapping[str, Any]) -> dict[str, Any]:
+def as_recorded_today(values: Mapping[str, Any]) -> dict[str, Any]:
     name = str(values.get("algorithm"))
     if name in ALGORITHMS.keys() - BUILT_IN.keys() and isinstance(values.get(name), Mapping):
         return {**values, name: without_misrecorded(ALGORITHMS[name].settings, values[name])}
     return dict(values)
 
 
-def _checked(values: Mapping[str, Any], where: str) -> Config:
+def checked(values: Mapping[str, Any], where: str) -> Config:
     values = CONFIG.upgraded(values, f"In {where}, the config")
     for key in values.keys() & LearnerSettings.model_fields.keys():
         raise Refusal(f"In {where}, {key} belongs in the section of an algorithm, such as ppo.")
@@ -342,77 +237,6 @@ def flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
         is_section = is_section and (value or (not prefix and key in ("options", *sections())))
         flat |= flattened(value, f"{prefix}{key}.") if is_section else {f"{prefix}{key}": value}
     return flat
-
-
-def _find(source: Source, release: str | None) -> tuple[str, dict[str, Any], bool]:
-    """Return a name, its values, and whether those are a user's file."""
-    if not isinstance(source, str | os.PathLike | Game):
-        raise Refusal(f"Give a game, the name of a config or its path, not {quote(source)}.")
-    released = released_configs(release) if release else {}
-
-    def named(name: str, **keys: Any) -> tuple[str, dict[str, Any], bool]:
-        return name, (released.get(name) or shipped(name)) | keys, False
-
-    if isinstance(source, Game):
-        return named(source.name, game=reference(source.rules), options=source.options)
-    if isinstance(source, str) and (source in released or source in shipped_configs()):
-        return named(source)
-    if isinstance(source, str) and source in NAMED_SECTIONS:
-        config, algorithm = NAMED_SECTIONS[source]
-        return source, shipped(config) | {"algorithm": algorithm}, True  # like a file, it keeps its algorithm
-    path = Path(source).expanduser()
-    if isinstance(source, str) and not os.path.isfile(path):
-        try:
-            rules = find_rules(source)
-        except Refusal:
-            if instead := successor(source):
-                raise Refusal(f"The config {source} is retired. For the same run, train {instead}.") from None
-            if not re.search(r"[/\\.]", source) and not os.path.exists(path):
-                raise unknown("game or config", source, sorted({*list_games(), *shipped_configs()})) from None
-        else:
-            return named(rules.name, game=reference(rules))
-    if os.path.isdir(path):
-        raise Refusal(f"{path} is a folder. To carry on with a run, resume it; to repeat it, give its config.yaml.")
-    return path.stem, read_yaml(path, "config"), True
-
-
-def _overridden(values: Mapping[str, Any], changes: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:
-    """Return the changed values, and the key of each change by its full path.
-
-    A key without a dot is the config's own, or else the chosen algorithm's, self-play's or a game option.
-    """
-    name, paths = _chosen_name({**values, **changes}), {}
-    chosen = ALGORITHMS[name]
-    values = for_section(values, chosen.section)
-    own_keys = set(Config.known_keys()) - (chosen.settings.model_fields.keys() & {*ignored_by(name), "decisions"})
-    for key, value in sorted(changes.items(), key=lambda item: item[0] not in own_keys):
-        first = key.partition(".")[0]
-        path = key if first in own_keys else f"{_section_of(first, values)}.{key}"
-        if path in paths:
-            raise Refusal(f"{path} is set twice.")
-        paths[path] = key
-        values = _with(values, path, value, key)
-    return values, paths
-
-
-def _with(values: Mapping[str, Any], path: str, value: Any, key: str) -> dict[str, Any]:
-    section, dot, inner = path.partition(".")
-    if dot:
-        present = values.get(section) or {}
-        if not isinstance(present, Mapping):
-            raise Refusal(f"Cannot set {quote(key)}: {section} is {quote(present)}, not a section.")
-        value = _with(present, inner, value, key)
-    return {**values, section: value}
-
-
-def _section_of(key: str, values: Mapping[str, Any]) -> str:
-    chosen = _chosen(values)
-    keys = {chosen.section: chosen.settings.model_fields, "self_play": SelfPlay.model_fields}
-    keys["options"] = find_rules(values.get("game", "")).options.model_fields
-    for section, names in keys.items():
-        if key in names:
-            return section
-    raise unknown_key("setting", key, [*Config.known_keys(), *(name for names in keys.values() for name in names)])
 
 
 def fault(invalid: ValidationError) -> str:

@@ -19,7 +19,8 @@ from ..agents.saving import storable
 from ..agents.transfer import TransferredAgent
 from ..envs.support.errors import Refusal, quote
 from ..evaluation.fields import as_name
-from .config import Config, Source, load_config
+from .config import Config
+from .loading import Source, load_config
 from .unused import Unused, refuse_unused
 
 Objects = dict[str, Any]  # agents that no text names, by the text that stands for them in the config

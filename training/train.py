@@ -12,7 +12,7 @@ from ..agents.solving.views import check_view
 from ..envs.support.errors import Refusal, quote
 from ..evaluation.results.runs import is_run
 from .checkpoints import restore_checkpoint
-from .config import Source
+from .loading import Source
 from .named_agents import as_text, plan_config
 from .own_algorithm import FunctionTrainer
 from .progress import Clock, Display

@@ -12,7 +12,7 @@ import torch
 
 import kostky
 from kostky.training.algorithms import make_learner
-from kostky.training.config import load_config
+from kostky.training.loading import load_config
 
 GOAL, SCORINGS = 0.02, 10
 ALGORITHMS = "selfplay_ppo", "maskable_ppo"

@@ -10,7 +10,7 @@ from kostky.agents.solving.protocols import OwnMultiplayer, OwnPolicyEvaluation,
 TRAIN = """
 import sys
 from kostky.training.algorithms import make_learner
-from kostky.training.config import load_config
+from kostky.training.loading import load_config
 
 for game, options in ("deset_tisic", {"target": 500}), ("severska_baba", {"target": 2}), ("vrhcaby", {"rounds": 1}):
     settings = {"algorithm": "turn_values", "envs": 2, "layers": "4", "n_steps": 1}

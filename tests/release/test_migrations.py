@@ -10,7 +10,7 @@ from make_samples_0_2 import OWN, Widths, digest, sampling
 
 import kostky
 from kostky.training.algorithms import ALGORITHMS
-from kostky.training.config import load_config
+from kostky.training.loading import load_config
 from kostky.training.recipes import shipped_configs
 from kostky.training.run import read_config
 from kostky.training.sweeps.file import plan_sweep

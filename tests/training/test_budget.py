@@ -9,7 +9,7 @@ import kostky
 from kostky.evaluation.results.runs import read_run
 from kostky.training.algorithms import ALGORITHMS, make_learner
 from kostky.training.checkpoints import final_entry
-from kostky.training.config import load_config
+from kostky.training.loading import load_config
 
 GAME = kostky.make_game("jednicka", target=20)
 BRIEF = {"decisions": 12_000, "checkpoints": 2, "strength_games": 2}

@@ -9,7 +9,8 @@ from hypothesis import given, settings, strategies as st
 import kostky
 from kostky.envs.catalog import BUILT_IN
 from kostky.envs.support.errors import Refusal
-from kostky.training.config import ALGORITHMS, Config, flattened, load_config
+from kostky.training.config import ALGORITHMS, Config, flattened
+from kostky.training.loading import load_config
 from kostky.training.recipes import shipped_configs
 from kostky.training.yaml_file import read_yaml
 

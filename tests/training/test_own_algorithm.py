@@ -10,7 +10,7 @@ from support import run_cli
 
 import kostky
 from kostky.training.algorithms import ALGORITHMS
-from kostky.training.config import load_config
+from kostky.training.loading import load_config
 
 GAME = kostky.make_game("jednicka", target=20)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import kostky
-from kostky.training.config import load_config
+from kostky.training.loading import load_config
 from kostky.training.migrations import say_once
 from kostky.training.recipes import CONFIGS, shipped_configs
 from kostky.training.train import plan_run

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 import kostky
 from kostky.training.algorithms import ALGORITHMS
-from kostky.training.config import load_config
+from kostky.training.loading import load_config
 from kostky.training.migrations import say_once
 from kostky.training.sweeps.file import plan_sweep
 

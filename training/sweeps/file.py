@@ -12,7 +12,8 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 from ...agents.solving.analysis import analysis_of
 from ...envs.support.errors import Refusal, one_of, quote
 from ...envs.support.formats import SWEEP
-from ..config import Config, fault, flattened, states_format_1
+from ..config import Config, fault, flattened
+from ..loading import states_format_1
 from ..migrations import released_configs, say_once, successor, with_todays_agents
 from ..named_agents import init_of, opponent_of, plan_config
 from ..run import Run

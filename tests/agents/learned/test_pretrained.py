@@ -13,7 +13,8 @@ from kostky.agents.registry import own_module
 from kostky.agents.solving.analysis import analysis_of
 from kostky.envs.support.errors import Refusal
 from kostky.evaluation.statistics.tally import win_share
-from kostky.training.config import load_config, validated
+from kostky.training.config import validated
+from kostky.training.loading import load_config
 from kostky.training.recipes import shipped_configs
 
 SHIPPED = sorted(path.stem for path in WEIGHTS.glob("*.safetensors"))
@@ -122,7 +123,7 @@ def test_an_agent_does_better_than_the_fitted_search_on_the_same_dice(name):
 def test_they_load_and_play_without_torch():
     code = f"""
 import sys, kostky
-from kostky.training.config import load_config
+from kostky.training.loading import load_config
 sys.modules["torch"] = None
 for name in {SHIPPED}:
     game = load_config(name)[1].played

@@ -10,9 +10,9 @@ import kostky
 from kostky.envs.engine.index import START
 from kostky.envs.support.errors import Refusal
 from kostky.training.algorithms import make_learner
-from kostky.training.config import load_config
 from kostky.training.learners.equilibrium import graph
 from kostky.training.learners.equilibrium.regrets import play
+from kostky.training.loading import load_config
 
 BRIEF = {"algorithm": "equilibrium", "steps": 2_000_000, "n_steps": 5000, "batch_size": 256, "layers": [48]}
 

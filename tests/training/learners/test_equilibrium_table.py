@@ -3,7 +3,7 @@ import pytest
 
 import kostky
 from kostky.envs.support.errors import Refusal
-from kostky.training.config import load_config
+from kostky.training.loading import load_config
 
 
 def test_without_distil_the_table_is_the_agent_and_a_file_holds_it(tmp_path):

@@ -12,9 +12,9 @@ from kostky.agents.learned.lookahead import LookaheadAgent, Scale
 from kostky.agents.learned.network import MLP
 from kostky.envs.dice import PROBABILITY, SIZE
 from kostky.envs.support.errors import Refusal
-from kostky.training.config import load_config
 from kostky.training.learners.lookahead.games import Games, throws
 from kostky.training.learners.lookahead.settings import LookaheadSettings
+from kostky.training.loading import load_config
 
 GAMES = [
     kostky.make_game("jednicka", players=3, target=12),

@@ -7,9 +7,9 @@ import kostky
 from kostky.envs.engine.streams import slot_keys
 from kostky.envs.policy import Decisions
 from kostky.training.algorithms import make_learner
-from kostky.training.config import load_config
 from kostky.training.learners.sb3.self_play import Pool
 from kostky.training.learners.sb3.settings import SelfPlay
+from kostky.training.loading import load_config
 from kostky.training.recipes import shipped_configs
 
 

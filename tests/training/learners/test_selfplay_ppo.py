@@ -7,8 +7,8 @@ import pytest
 import kostky
 from kostky.envs.support.errors import Refusal
 from kostky.training.algorithms import make_learner
-from kostky.training.config import load_config
 from kostky.training.learners.selfplay_ppo.rollout import find_advantages
+from kostky.training.loading import load_config
 
 BRIEF = {"algorithm": "selfplay_ppo", "steps": 300_000, "envs": 256, "batch_size": 512, "layers": [32]}
 

@@ -3,7 +3,7 @@ import pytest
 
 import kostky
 from kostky.training.algorithms import make_learner
-from kostky.training.config import load_config
+from kostky.training.loading import load_config
 
 BRIEF = {"algorithm": "turn_values", "steps": 60_000, "envs": 64, "layers": "32", "batch_size": 64}
 BRIEF |= {"buffer_size": 512, "gradient_steps": 2, "learning_rate": 4e-3, "checkpoints": 1, "strength_games": 10}
