@@ -100,13 +100,16 @@ class _AllSeats(SeededTable):
         if self._newly_assigned:
             self._follow_generator()
         one_game.play(action)
-        infos: dict[str, dict[str, Any]] = {agent: {} for agent in self.agents}
+        rewards: dict[str, float] = {}
+        infos: dict[str, dict[str, Any]] = {}
+        for seat, agent in enumerate(self.agents):  # a plain loop is quicker than `zip` and a comprehension
+            rewards[agent], infos[agent] = one_game.rewards.item(seat), {}
         if one_game.illegal:
             infos[actor]["illegal_action"] = True
             self._forfeits.log()
         if self.render_mode == "human":
             self.render()
-        return dict(zip(self.agents, one_game.rewards.tolist(), strict=False)), infos
+        return rewards, infos
 
     def _endings(self) -> tuple[dict[str, bool], dict[str, bool]]:
         status = self._one_game.status
