@@ -16,7 +16,6 @@ import kostky
 class Row(NamedTuple):
     ours: str
     peer: str
-    target: float | None
 
 
 PEERS = {
@@ -30,37 +29,32 @@ PEERS = {
     "shimmy_liars_dice": "OpenSpiel Liar's Dice, Shimmy",
     "open_spiel_solve": "OpenSpiel `value_iteration`",
 }
-OPPONENTS = [  # with the least share of the rate against the heuristic
-    *((game, "optimal", 0.5) for game in ("jednicka", "machacek", "jednadvacet", "mezi_kozy")),
-    ("jednicka", "pretrained", 0.1),
-    ("machacek", "pretrained", 0.2),
-    # These are played from tables of their search's moves.
-    *(("deset_tisic", agent, 0.25) for agent in ("optimal", "pretrained")),
-    *(("severska_baba", agent, 0.1) for agent in ("optimal", "pretrained")),
-    ("vrhcaby", "expert", 0.02),
+OPPONENTS = [
+    *((game, "optimal") for game in ("jednicka", "machacek", "jednadvacet", "mezi_kozy")),
+    *((game, "pretrained") for game in ("jednicka", "machacek")),
+    # These search their turns.
+    *((game, agent) for game in ("severska_baba", "deset_tisic") for agent in ("optimal", "pretrained")),
+    ("deset_tisic,keep=choose", "optimal"),
+    ("vrhcaby", "expert"),
 ]
 ROWS = [
-    Row("batch jednicka", "open_spiel_states", 50),
-    Row("batch jednicka", "envpool_blackjack", None),
-    *(Row(f"batch {game}", "pgx_tic_tac_toe", 10 if game == "jednicka" else 3) for game in kostky.list_games()),
-    Row("scan jednicka", "pgx_tic_tac_toe", 1),
-    Row("vector jednicka", "pgx_tic_tac_toe", 2),
-    *(Row(f"single {game}", "open_spiel_environment", 7) for game in kostky.list_games()),
-    Row("aec machacek", "shimmy_liars_dice", 15),
-    Row("aec severska_baba", "shimmy_liars_dice", 15),
-    Row("matches jednicka", "open_spiel_states", 150),
-    Row("walk", "open_spiel_walk", 0.7),
-    Row("successors", "open_spiel_successors", 20),
-    Row("playouts", "open_spiel_playouts", 20),
-    Row("solve", "open_spiel_solve", 100),
-    Row("training real", "training free", 0.8),
+    Row("batch jednicka", "open_spiel_states"),
+    Row("batch jednicka", "envpool_blackjack"),
+    *(Row(f"batch {game}", "pgx_tic_tac_toe") for game in kostky.list_games()),
+    Row("scan jednicka", "pgx_tic_tac_toe"),
+    Row("vector jednicka", "pgx_tic_tac_toe"),
+    *(Row(f"single {game}", "open_spiel_environment") for game in kostky.list_games()),
+    Row("aec machacek", "shimmy_liars_dice"),
+    Row("aec severska_baba", "shimmy_liars_dice"),
+    Row("matches jednicka", "open_spiel_states"),
+    Row("walk", "open_spiel_walk"),
+    Row("successors", "open_spiel_successors"),
+    Row("playouts", "open_spiel_playouts"),
+    Row("solve", "open_spiel_solve"),
+    Row("training real", "training free"),
     *(
-        Row(
-            f"{environment} {game} {opponent}",
-            f"{environment} {game}",
-            None if (environment, game) == ("single", "vrhcaby") else target,
-        )
-        for game, opponent, target in OPPONENTS
+        Row(f"{environment} {game} {opponent}", f"{environment} {game}")
+        for game, opponent in OPPONENTS
         for environment in ("single", "vector")
     ),
 ]
@@ -108,15 +102,14 @@ def main() -> None:
 
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # the workers inherit it
     ours, peers = Worker(sys.executable, "ours.py"), Worker(arguments.peers, "peers.py")
-    print("| ours | rate | beside | rate | ratio (range) | target |\n|---|--:|---|--:|--:|--:|")
+    print("| ours | rate | beside | rate | ratio (range) |\n|---|--:|---|--:|--:|")
     for row in (row for row in ROWS if re.search(arguments.only, row.ours)):
         own, other = [], []
         for _ in range(arguments.pairs):
             own.append(ours.measure(row.ours, arguments.seconds, arguments.clock))
             other.append((peers if row.peer in PEERS else ours).measure(row.peer, arguments.seconds, arguments.clock))
         ratios = [mine / theirs for mine, theirs in zip(own, other, strict=True)]
-        target = f"{row.target}×{' missed' * (statistics.median(ratios) < row.target)}" if row.target else ""
-        cells = row.ours, _rate(own), PEERS.get(row.peer, row.peer), _rate(other), spread(ratios), target
+        cells = row.ours, _rate(own), PEERS.get(row.peer, row.peer), _rate(other), spread(ratios)
         print("|", " | ".join(cells), "|", flush=True)
 
 

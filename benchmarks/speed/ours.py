@@ -33,7 +33,7 @@ def scan(game: str) -> Workload:
 
 def vector(game: str, opponent: str = "heuristic") -> Workload:
     """Only the caller's decisions count: neither the opponent's, nor the calls that reset."""
-    env: Any = gymnasium.make_vec(environment_id(game), BATCH, opponent=opponent)
+    env: Any = gymnasium.make_vec(num_envs=BATCH, opponent=opponent, **_environment(game))
     env.reset(seed=0)
 
     def step() -> int:
@@ -45,7 +45,7 @@ def vector(game: str, opponent: str = "heuristic") -> Workload:
 
 def single(game: str, opponent: str = "heuristic") -> Workload:
     """As `gymnasium.make` returns it. Only the caller's decisions count."""
-    env = gymnasium.make(environment_id(game), opponent=opponent)
+    env = gymnasium.make(opponent=opponent, **_environment(game))
     env.reset(seed=0)
 
     def episode() -> int:
@@ -56,6 +56,12 @@ def single(game: str, opponent: str = "heuristic") -> Workload:
         return decisions
 
     return episode if opponent == "heuristic" else _settled(episode)
+
+
+def _environment(game: str) -> dict[str, Any]:
+    """Read a game's name and any options, as in "deset_tisic,keep=choose"."""
+    name, *options = game.split(",")
+    return {"id": environment_id(name), **dict(option.split("=") for option in options)}
 
 
 def _settled(workload: Workload) -> Workload:
