@@ -48,6 +48,7 @@ from .envs.scene import (
 )
 from .envs.state import State as State
 from .envs.support.errors import Refusal as Refusal
+from .evaluation.baselines import baselines as baselines
 from .evaluation.check import check_game as check_game
 from .evaluation.compare import compare as compare
 from .evaluation.decisions import DecisionRows as DecisionRows, decisions as decisions

@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+import kostky
+from kostky.evaluation.baselines import by_task
+from kostky.evaluation.compare import seeds_of
 from kostky.evaluation.statistics.difference import Seeds, difference_of
 
 Draw = Callable[[np.random.Generator, tuple[int, int]], np.ndarray]  # scores, of the shape (tasks, seeds)
@@ -15,11 +18,11 @@ class Study(NamedTuple):
     tasks: int
     a: Draw
     b: Draw
-    error: float = 0.0  # of sampling, which a side's seeds share
+    error: float | np.ndarray = 0.0  # of sampling, in each task, which a side's seeds share
     seeds_of_b: int | None = None  # by default as many as A has
 
 
-def normal(mean: float, deviation: float) -> Draw:
+def normal(mean: float | np.ndarray, deviation: float | np.ndarray) -> Draw:
     return lambda rng, shape: rng.normal(mean, deviation, shape).clip(0, 4)
 
 
@@ -46,12 +49,26 @@ APART = {
 }
 
 
+def like_the_baselines(lead: float) -> dict[str, Study]:
+    """Each task has the scatter and the sampling error of a shipped baseline. Without a lead, also its mean score."""
+    studies = {}
+    for name, suite in kostky.baselines().items():
+        if suite.budget and not suite.missing:
+            tasks = list(map(seeds_of, by_task(suite).values()))
+            means, deviations, errors = np.array([(x.mean(), x.std(ddof=1), error) for x, error in tasks]).T
+            means = 2.0 if lead else means[:, None]  # a score that stops at 0 or 4 would not have the whole lead
+            a, b = (normal(means + ahead, deviations[:, None]) for ahead in (lead, 0))
+            studies[f"nine tasks, like `{name}` ({np.mean(deviations**2) ** 0.5:.2f})"] = Study(9, a, b, errors, 3)
+    return studies
+
+
 def alarms(study: Study, seeds: int, studies: int) -> float:
     """Return the share of studies with p < 0.05."""
     rng, found = np.random.default_rng(0), 0
     for _ in range(studies):
         a, b = study.a(rng, (study.tasks, seeds)), study.b(rng, (study.tasks, study.seeds_of_b or seeds))
-        sides = [[Seeds(scores + rng.normal(0, study.error), study.error) for scores in side] for side in (a, b)]
+        errors = np.broadcast_to(study.error, study.tasks)
+        sides = [[Seeds(x + rng.normal(0, e), e) for x, e in zip(side, errors, strict=True)] for side in (a, b)]
         found += difference_of(list(zip(*sides, strict=True)), rng, permutations=399).p_value < 0.05
     return found / studies
 
@@ -59,8 +76,11 @@ def alarms(study: Study, seeds: int, studies: int) -> float:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--studies", type=int, default=1000)
-    studies, counts = parser.parse_args().studies, (2, 3, 5, 10)
-    for title, cases in ("no true difference", EQUAL), ("A is better by 0.2", APART):
+    parser.add_argument("--only", default="", metavar="TEXT", help="the rows that have this text, such as @")
+    given, counts = parser.parse_args(), (2, 3, 5, 10)
+    for title, cases, lead in ("no true difference", EQUAL, 0), ("A is better by 0.2", APART, 0.2):
         print(f"\n| {title} | {' | '.join(f'{seeds} seeds' for seeds in counts)} |\n|---|{'--:|' * 4}")
-        for name, study in cases.items():
-            print(f"| {name} | {' | '.join(f'{alarms(study, n, studies):.1%}' for n in counts)} |", flush=True)
+        for name, study in (like_the_baselines(lead) | cases).items():
+            if given.only in name:
+                shares = (f"{alarms(study, seeds, given.studies):.1%}" for seeds in counts)
+                print(f"| {name} | {' | '.join(shares)} |", flush=True)

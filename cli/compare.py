@@ -7,7 +7,7 @@ import typer
 from ._results import show
 from ._shared import AsJson, print_json
 
-_SIDE = "A suite's JSON file, a folder of runs, or a name such as heuristic."
+_SIDE = "A suite's JSON file, a folder of runs, a name such as heuristic, or a baseline such as selfplay_ppo@1e6."
 
 
 def command(
@@ -24,6 +24,7 @@ def command(
       kostky compare runs/mine runs/ppo
       kostky compare mine.json ppo.json
       kostky compare runs/mine heuristic
+      kostky compare runs/mine selfplay_ppo@1e6
     """
     from ..evaluation.compare import compare
 

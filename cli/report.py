@@ -17,6 +17,9 @@ def command(
     folder: Annotated[
         Path | None, typer.Option("--charts", metavar="FOLDER", help="Also write each chart here, as PDF and CSV.")
     ] = None,
+    baselines: Annotated[
+        bool, typer.Option("--baselines", help="Add the scores and curves of the benchmark's shipped baselines.")
+    ] = False,
 ) -> None:
     """Write one self-contained HTML page from results and runs.
 
@@ -26,6 +29,7 @@ def command(
     Examples:
       kostky report runs/pig
       kostky report runs/sweep --charts figures
+      kostky report runs/mine mine.json --baselines
       kostky report pig.json tournament.json runs/ --out pig.html
     """
     from ..envs.support.files import write_file
@@ -33,7 +37,7 @@ def command(
 
     if page.suffix.lower() not in (".html", ".htm"):
         raise Refusal(f"The page's name must end in .html, and {page} does not.")
-    made = report(paths, games=games, seed=seed)
+    made = report(paths, games=games, seed=seed, baselines=baselines)
     write_file(page, made.page)
     print(f"Wrote {printable(str(page))}")
     if folder:

@@ -1,4 +1,4 @@
-"""A torch module of your own, taken through a sweep, the suite, a comparison with our self-play PPO, and a report.
+"""A torch module of your own, taken through a sweep, the suite, and a comparison and a report beside our baselines.
 
 Its agents are stored as ONNX, so they play without torch or this file. It needs the extras train, onnx and report.
 
@@ -82,7 +82,7 @@ print("Without torch, the gap is", kostky.gap(sys.argv[1], sys.argv[2]).mean)
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("runs/residual"))
-    parser.add_argument("--steps", type=float, default=1e6)
+    parser.add_argument("--decisions", type=float, default=1e6)
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--checkpoints", type=int, default=5)
     given, game = parser.parse_args(), "jednadvacet"
@@ -93,15 +93,14 @@ def main():
         command = [sys.executable, "-m", "kostky.cli", *map(str, arguments)]
         subprocess.run(command, env=os.environ | {"PYTHONPATH": paths}, check=True)
 
-    mine, ours = given.out / "residual", given.out / "selfplay_ppo"
-    for folder in mine, ours:
-        changes = {"algorithm": folder.name, "steps": given.steps, "checkpoints": given.checkpoints}
-        plan = {"games": [game], "seeds": list(range(given.seeds)), "set": changes | {"greedy": True, "gap": True}}
-        folder.with_suffix(".yaml").write_text(json.dumps(plan))  # JSON is YAML too
-        run(*["--import", "own_network"] * (folder == mine), "sweep", folder.with_suffix(".yaml"), "--out", folder)
-        run("evaluate", "suite", folder, "--out", folder.with_suffix(".json"))
-    run("compare", mine.with_suffix(".json"), ours.with_suffix(".json"))
-    run("report", given.out, "--games", 1000, "--out", given.out / "report.html")
+    mine, plan, scores = (given.out / name for name in ("residual", "residual.yaml", "residual.json"))
+    changes = {"algorithm": "residual", "decisions": given.decisions, "checkpoints": given.checkpoints}
+    sweep = {"games": [game], "seeds": list(range(given.seeds)), "set": changes | {"greedy": True, "gap": True}}
+    plan.write_text(json.dumps(sweep))  # JSON is YAML too
+    run("--import", "own_network", "sweep", plan, "--out", mine)
+    run("evaluate", "suite", mine, "--out", scores)
+    run("compare", scores, "maskable_ppo@1e6")  # its three seeds ship with kostky
+    run("report", mine, scores, "--baselines", "--games", 1000, "--out", given.out / "report.html")
     subprocess.run([sys.executable, "-c", WITHOUT_TORCH, game, next(mine.glob("*/*/seed-0"))], check=True)
 
 

@@ -1,42 +1,30 @@
-# Each of our algorithms on each task of the suite's protocol 2 that it fits. `make baselines` runs and scores it.
-# The runs are short, to fit two CPU hours: a task's model-free algorithms get the same steps, and the settings of its
-# shipped config where that has any. The tasks whose gaps are exact come first.
-format: 1
+# The benchmark's baselines. `make baselines` runs and scores them.
+# In each task there are two model-free algorithms, and one that uses the rules. All train by self-play alone.
+# selfplay_ppo has its defaults in every task, and the others have the hyperparameters of the task's shipped config.
+format: 2
 seeds: [0, 1, 2]
-set: {gap: true, checkpoints: 6, strength_games: 200}
+set:
+  gap: true
+  checkpoints: 5
+  strength_games: 100
+  self_play: {latest: 1, snapshots: 0}
+  selfplay_ppo: null  # clears a config's section
 vary:
-  algorithm: [selfplay_ppo, maskable_ppo, ppo, a2c, dqn, lookahead]
+  algorithm: [selfplay_ppo, maskable_ppo, lookahead]
+  decisions: [1e6, 1e7]
 
 games:
-  - {game: jednadvacet, set: {steps: 1e6}}
-  - {game: mezi_kozy, set: {steps: 1.5e6}}
-  - {game: jednicka, set: {steps: 2e6}}
+  - jednadvacet
+  - jednicka
+  - mezi_kozy
+  - {game: deset_tisic, set: {gap_games: 400}, vary: &turns {algorithm: [selfplay_ppo, maskable_ppo, turn_values]}}
+  - {game: deset_tisic_choose, set: {gap_games: 400}, vary: *turns}
+  - {game: vrhcaby_solo_19, set: {gap_games: 50, strength_games: 20}, vary: *turns}
+  - {game: machacek, set: {reward: outcome}, vary: {algorithm: [selfplay_ppo]}}
+  - {game: machacek, vary: {algorithm: [maskable_ppo, equilibrium]}}
+  - {game: machacek_duel, vary: &bluffing {algorithm: [selfplay_ppo, maskable_ppo, equilibrium]}}
+  - {game: severska_baba, set: {gap_games: 50}}
 
-  - &bluffing
-    game: machacek_duel
-    set: {steps: 1e6}
-    vary: {algorithm: [selfplay_ppo, maskable_ppo, ppo, a2c, dqn]}
-  - &equilibrium
-    game: machacek_duel
-    set: {steps: 3e7, equilibrium.train_on: {target: 1}}
-    vary: {algorithm: [equilibrium]}
-  - {<<: *bluffing, game: machacek}
-  - {<<: *equilibrium, game: machacek}
-
-  - &turns
-    game: deset_tisic
-    set: {steps: 2e6, gap_games: 1000}
-    vary: {algorithm: [selfplay_ppo, maskable_ppo, ppo, a2c, dqn, lookahead, turn_values]}
-  # In these two, turn_values has its default settings.
-  - {<<: *turns, game: deset_tisic_choose, set: {steps: 2e6, gap_games: 1000, turn_values.n_steps: 2}}
-  - <<: *turns
-    game: vrhcaby_solo
-    set:
-      rounds: 19
-      steps: 1e6
-      gap_games: 100
-      turn_values: {layers: [64, 64], buffer_size: 2048, exploration: 0.05, final_exploration: 0.02}
-  - {game: severska_baba, set: {steps: 1e6, gap_games: 100}}
-  - game: severska_baba  # a step of the turn's search costs a hundred of the others'
-    set: {steps: 1e5, gap_games: 100, strength_games: 10}
-    vary: {algorithm: [turn_values]}
+  # These two are not in protocol 2.
+  - {game: machacek_three_short, vary: *bluffing}
+  - {game: jednicka_three, set: {gap: false}}  # an exact gap takes up to a minute, so only the last agent is scored

@@ -4,9 +4,12 @@ import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
+from pathlib import Path
 from statistics import fmean, median
 from typing import Any, Literal, NamedTuple
 
+from ...envs.game import Game
+from ..baselines import baseline_curves, baseline_names, task_of
 from ..fields import as_name
 from ..results.runs import Checkpoint, StoredRun
 from ..results.tables import TextTable
@@ -70,6 +73,17 @@ def settings_of(curves: Mapping[StoredRun, Sequence[Checkpoint]]) -> list[Settin
             label = " ".join([algorithm, *own, *remarks])
             settings.append(Setting(as_name(label), groups[group]))
     return sorted(settings, key=lambda each: (median(each.last("gap") or [math.inf]), -median(each.last("strength"))))
+
+
+def baseline_settings(game: Game) -> list[Setting]:
+    """Return the shipped baselines that learned this game. A label names the algorithm, if the baseline does not."""
+    settings, task = [], task_of(game)
+    for name in baseline_names():
+        if task and (curves := baseline_curves(name, task)):
+            algorithm, _ = next(iter(curves))
+            runs = {StoredRun(Path("shipped baseline"), game, "{}", seed): curve for (_, seed), curve in curves.items()}
+            settings.append(Setting(name if name.startswith(algorithm) else f"{name} ({algorithm})", runs))
+    return settings
 
 
 def budget_axis(settings: Sequence[Setting]) -> Along:

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -20,6 +20,7 @@ from ...envs.support.errors import Refusal, needs_extra
 from ...envs.support.progress import logger, reporting
 from ...envs.support.run_files import PROGRESS_FILE
 from ...envs.version import VERSION
+from ..baselines import ALL_TASKS, baselines_table, by_task, task_of
 from ..evaluate import evaluate
 from ..fields import as_name
 from ..results.records import Result
@@ -28,9 +29,10 @@ from ..results.storage import MAX_RESULT_BYTES, NotAResult, Stored, load
 from ..results.suite import GapScore, Suite
 from ..results.tables import TextTable, assignments
 from ..results.tournament import Tournament
+from ..suite import PROTOCOL
 from . import charts
 from .charts import Chart
-from .curves import Setting, budget_axis, settings_of, settings_table
+from .curves import Setting, baseline_settings, budget_axis, settings_of, settings_table
 from .matrix import Matrix, head_to_head, matches_of, told_apart
 from .overview import overview_table, provenance_table
 
@@ -126,7 +128,7 @@ class Chapter:
         return [stored for stored in self._distinct if isinstance(stored, Result)]
 
 
-def report(paths: Sequence[Path], *, games: int = 10_000, seed: int = 0) -> Report:
+def report(paths: Sequence[Path], *, games: int = 10_000, seed: int = 0, baselines: bool = False) -> Report:
     """Return the page for result files, run folders and folders of them. Runs' agents are evaluated first."""
     with needs_extra("report"):
         import jinja2
@@ -148,18 +150,25 @@ def report(paths: Sequence[Path], *, games: int = 10_000, seed: int = 0) -> Repo
         if not isinstance(stored, Suite):
             first = matches_of(stored)[0]
             chapter(first.game, first.options).sources.append((as_name(str(path)), stored))
+    suites = {as_name(str(path)): stored for path, stored in results.items() if isinstance(stored, Suite)}
+    beside = _beside_baselines(suites, runs) if baselines else None
     are_few = sum(map(len, runs.values())) <= _FEW_RUNS
     for number, (game, curves) in enumerate(runs.items()):
         own = chapter(game.name, game.options)
         own.settings = settings_of(curves)
         if are_few or number < _MOST_GAMES:
             _play(own, game, _to_play(own.settings, are_few), games, seed)
+        if baselines:  # they come early enough to be drawn
+            shipped = baseline_settings(game)
+            room = charts.MOST_CURVES - len(shipped)
+            own.settings[room:room] = shipped
 
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     template = environment.from_string(resources.files(__package__).joinpath("report.html").read_text("utf-8"))
     page = template.render(
         chapters=list(chapters.values()),
-        suites=[stored for stored in results.values() if isinstance(stored, Suite)],
+        suites=list(suites.values()),
+        beside=beside,
         assignments=assignments,
         overview_table=overview_table,
         provenance_table=provenance_table,
@@ -201,6 +210,16 @@ def _read(paths: Sequence[Path]) -> tuple[dict[Path, Stored], dict[Game, dict[St
     if not results and not runs:
         raise Refusal(f"There are no runs or result files in {', '.join(map(str, paths))}.")
     return results, {game: _each_seed_once(curves) for game, curves in runs.items()}
+
+
+def _beside_baselines(suites: Mapping[str, Suite], games: Iterable[Game]) -> TextTable:
+    own = {name: by_task(suite) for name, suite in suites.items() if suite.protocol == PROTOCOL}
+    tasks = {*filter(None, map(task_of, games)), *(task for scores in own.values() for task in scores)}
+    if not tasks & ALL_TASKS.keys():
+        raise Refusal(f"There are baselines only for runs and suites of these tasks: {', '.join(ALL_TASKS)}.")
+    table = baselines_table(list(tasks), own)
+    hint = "" if own else " For a column of your own, also give the result of `kostky evaluate suite --out`."
+    return table._replace(note=f"{table.note} After @ is the budget of decisions.{hint}")
 
 
 def _each_seed_once(curves: Mapping[StoredRun, list[Checkpoint]]) -> dict[StoredRun, list[Checkpoint]]:

@@ -90,11 +90,12 @@ def test_a_torch_module_goes_from_the_wheel_to_a_comparison(sources, tmp_path, m
     where = run(sys.executable, "-c", "import kostky.training.train as t; print(t.__file__)", folder=tmp_path).stdout
     assert where.startswith(str(tmp_path))
     shutil.copy(ROOT / "examples" / "own_network.py", tmp_path)
-    brief = "--out", "out", "--steps", 1e5, "--seeds", 2, "--checkpoints", 1
+    brief = "--out", "out", "--decisions", 1e5, "--seeds", 2, "--checkpoints", 1
     said = run(sys.executable, "own_network.py", *brief, folder=tmp_path).stdout
 
     suite = json.loads((tmp_path / "out" / "residual.json").read_text())
     assert (suite["budget"], suite["track"]) == (10**6, "model-free") and suite["mean"] > 0.5
     assert len(list(tmp_path.glob("out/residual/*/*/*/last.onnx"))) == 2 and "A less B is" in said
     assert float(said.split()[-1]) == pytest.approx(suite["scores"][0]["gap"]["mean"])
-    assert "residual/jednadvacet" in (tmp_path / "out" / "report.html").read_text("utf-8")
+    page = (tmp_path / "out" / "report.html").read_text("utf-8")
+    assert "residual/jednadvacet" in page and "maskable_ppo@1e6" in page
