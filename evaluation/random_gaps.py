@@ -5,6 +5,7 @@ the suite's tasks are stored here, and tests/evaluation/test_random_gaps.py meas
 """
 
 from functools import cache
+from typing import Any
 
 from ..agents.lookup import make_agent
 from ..envs.game import Game, make_game
@@ -13,7 +14,8 @@ from .match import Schedule
 from .results.records import Gap
 
 SCHEDULE = Schedule(games=1_000, seed=0, purpose="suite")  # the gap is so wide that few games fix it
-STORED = [  # a game, its options, and the mean with its interval
+# A game, its options, and the mean with its interval.
+STORED: list[tuple[str, dict[str, Any], tuple[float, float, float]]] = [
     ("deset_tisic", {}, (0.7384105501343797, 0.7011442380225374, 0.7810550022199834)),
     ("deset_tisic", {"keep": "choose"}, (0.9535137534784344, 0.9137174732874191, 0.9988563931821658)),
     ("vrhcaby", {"players": 1, "rounds": 19}, (310.98969352123396, 308.7615405164391, 313.04169959229273)),
