@@ -34,7 +34,8 @@ def run_commands(page, monkeypatch):
     """Do what a tutorial asks after its examples. The sweep is cut short, and the server stops before it listens."""
     for plan in map(YAML(typ="safe").load, blocks(page, "yaml")):
         Path("reinforce.py").write_text(examples(page)[0], encoding="utf-8")
-        plan |= {"games": plan["games"][:1], "seeds": [0], "set": plan["set"] | {"decisions": 2_000, "checkpoints": 2}}
+        plan |= {"games": plan["games"][:1], "seeds": plan["seeds"][:2]}
+        plan["set"] |= {"decisions": 2_000, "checkpoints": 2}
         Path("plan.yaml").write_text(json.dumps(plan))
     monkeypatch.setattr(server, "serve", lambda agents, *_, **__: server.make_server(agents, "token"))
     for line in "".join(blocks(page, "sh")).splitlines():
