@@ -1,4 +1,4 @@
-format: 1
+format: 2
 game: deset_tisic
 options: {keep: choose}
 algorithm: turn_values

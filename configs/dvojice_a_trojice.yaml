@@ -1,4 +1,4 @@
-format: 1
+format: 2
 game: dvojice_a_trojice
 options: {rerolls: 2}  # without them there is nothing to learn
 algorithm: lookahead

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 game: machacek
 options: {target: 1}
 algorithm: equilibrium

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 game: machacek
 options: {open_die: true}
 algorithm: equilibrium

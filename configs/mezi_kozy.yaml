@@ -1,4 +1,4 @@
-format: 1
+format: 2
 game: mezi_kozy
 algorithm: lookahead
 checkpoints: 10

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 game: severska_baba
 algorithm: turn_values
 self_play: {latest: 0.25, snapshots: 0.25, pool_size: 2}  # for PPO; lookahead always plays itself

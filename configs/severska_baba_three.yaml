@@ -1,4 +1,4 @@
-format: 1
+format: 2
 game: severska_baba
 options: {players: 3}
 algorithm: lookahead

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 game: suda_nebo_licha
 options: {rerolls: 2}  # without them there is nothing to learn
 algorithm: lookahead

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 game: vrhcaby
 algorithm: turn_values
 reward: lead  # for PPO, which at first never wins

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 game: vrhcaby
 options: {players: 1}
 algorithm: turn_values

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 game: zlate_stoleti
 options: {rerolls: 2}  # without them there is nothing to learn
 algorithm: lookahead

@@ -25,7 +25,7 @@ from ..envs.support.formats import CONFIG
 from .algorithms import ALGORITHMS, BUILT_IN, Algorithm, find_algorithm, sections
 from .history import MAX_CHECKPOINTS
 from .learners.sb3.settings import SB3Settings, SelfPlay
-from .migrations import with_todays_agents
+from .migrations import with_released_defaults, with_todays_agents
 from .own_settings import recorded, without_misrecorded
 from .recipes import for_section
 from .settings import MAX_RUN_STEPS, AlgorithmSettings, LearnerSettings, Section, setting
@@ -87,7 +87,8 @@ class Config(Section):
     def settings(self) -> Any:
         """The section of the chosen algorithm. Its `steps` are the run's length, also where `decisions` sets that."""
         section = (self.model_extra or {})[self.by.section]
-        return section.model_copy(update={"steps": self.decisions}) if self.decisions else section
+        section = section.model_copy(update={"steps": self.decisions}) if self.decisions else section
+        return section if self.is_own else section.completed(self.played)
 
     @property
     def plays_greedily(self) -> bool:
@@ -170,7 +171,7 @@ class Config(Section):
         config = check(values)
         section = (config.model_extra or {})[config.by.section]
         if not config.is_own:
-            config._section = section.model_dump(mode="json")
+            config._section = config.settings.model_dump(mode="json")
         elif isinstance(values, Mapping):
             config._section = recorded(section, dict(values.get(config.by.section) or {}))
         return config
@@ -209,7 +210,7 @@ def unused_in_file(values: Mapping[str, Any], config: Config) -> Unused:
 
 def validated(values: Mapping[str, Any], where: str) -> Config:
     """Return a config that was stored whole, as in a run's record."""
-    return checked(with_todays_agents(as_recorded_today(values), where), where)
+    return checked(with_released_defaults(with_todays_agents(as_recorded_today(values), where)), where)
 
 
 def as_recorded_today(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from ..envs.game import Game
 from ..envs.support.errors import Refusal, quote, unknown
 from ..envs.support.formats import CONFIG
 from .config import Config, as_recorded_today, checked, chosen_algorithm, flattened, unused_in_file
-from .migrations import released_configs, say_once, successor, with_todays_agents
+from .migrations import released_configs, say_once, successor, with_released_defaults, with_todays_agents
 from .overrides import overridden
 from .recipes import NAMED_SECTIONS, nearest_config, shipped, shipped_configs, tuned_algorithms
 from .unused import Unused, is_default, refuse_unused, unused_among
@@ -48,7 +48,7 @@ def load_config(
     values = with_todays_agents(CONFIG.upgraded(values, where[0].upper() + where[1:]), where)
     if is_file or release:
         changed, paths = overridden(values, changes)
-        config = checked(changed, where)
+        config = checked(with_released_defaults(changed) if is_stored or release else changed, where)
         unused = _unused_changes(paths, config)
         if is_file:
             unused |= _unused_as_written(values, paths.keys(), config, where, is_stored)

@@ -12,6 +12,21 @@ from .yaml_file import parse_yaml
 
 RELEASES = ("0.1", "0.2")  # those whose shipped configs were other than today's
 
+_SELFPLAY_PPO_IN_0_2 = {
+    "envs": 2048,
+    "batch_size": 2048,
+    "learning_rate": 0.015,
+    "actor_pace": 0.6,
+    "gae_lambda": 0.9,
+    "final_gae_lambda": 0.75,
+    "normalize_advantage": False,
+    "ent_coef": 0.02,
+    "final_ent_coef": 0.0005,
+    "magnet": 0.0,
+    "barrier": 0.0,
+    "ramps": 0,
+}
+
 
 @cache
 def released_configs(release: str) -> dict[str, dict[str, Any]]:
@@ -24,6 +39,14 @@ def successor(name: str) -> str | None:
     if name in shipped_configs() or name in NAMED_SECTIONS or name not in released_configs("0.2"):
         return None
     return name.rpartition("_")[0]
+
+
+def with_released_defaults(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Spell out the defaults that have changed since a config was stored."""
+    section = values.get("selfplay_ppo") or {}
+    if values.get("algorithm") != "selfplay_ppo" or not isinstance(section, Mapping):
+        return dict(values)
+    return {**values, "selfplay_ppo": _SELFPLAY_PPO_IN_0_2 | dict(section)}
 
 
 def with_todays_agents(values: Mapping[str, Any], where: str) -> dict[str, Any]:

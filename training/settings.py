@@ -1,7 +1,7 @@
 """What the sections of a config are made of."""
 
 from collections.abc import Collection, Mapping
-from typing import Annotated, Any, get_args, get_origin
+from typing import Annotated, Any, Self, get_args, get_origin
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
@@ -79,6 +79,10 @@ class AlgorithmSettings(Section):
     """An algorithm's section. Each has its own `steps`, since a step costs each a different time."""
 
     steps: int = setting(1_000_000, "How long the whole run is, in the algorithm's own steps.", 1, MAX_RUN_STEPS)
+
+    def completed(self, game: Game) -> Self:
+        """Return these settings with the defaults that follow from the game, or from other settings."""
+        return self
 
     def check(self, game: Game) -> None:
         """Raise a `Refusal` if the algorithm, with these settings, cannot learn this game."""

@@ -49,13 +49,15 @@ class PolicyAgent(LearnedAgent):
         return self.network.arrays() | bounds, {
             "one_hot": self.inputs.one_hot,
             "spread": self.inputs.spread,
+            "ramps": self.inputs.ramps,
             "greedy": self.greedy,
             "activation": self.network.activation,
         }
 
     @classmethod
     def rebuild(cls, game: Game, name: str, arrays: Arrays, settings: Mapping[str, Any]) -> Self:
-        inputs = ObservationEncoder(game, settings["one_hot"], settings["spread"], arrays.get("bounds"))
+        bounds, ramps = arrays.get("bounds"), settings.get("ramps", 0)
+        inputs = ObservationEncoder(game, settings["one_hot"], settings["spread"], bounds, ramps)
         network = MLP.from_arrays(arrays, inputs.size, len(game.action_names), settings.get("activation", "relu"))
         return cls(game, name, inputs, network, bool(settings["greedy"]))
 

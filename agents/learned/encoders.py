@@ -4,11 +4,12 @@ A ramp rises from 0 to 1 over a part of a number's range, so a row of ramps is a
 """
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ...envs.features import Layout
 from ...envs.game import Game
 from ...envs.jit import kernel
 from ...envs.limits import MAX_DICE
@@ -23,14 +24,33 @@ MAX_SPREAD = 100
 MAX_RAMPS = 64
 
 
+class Staircases(NamedTuple):
+    """Each feature's ramps, which climb one after another as it moves away from 0: (features, 2), upwards and down."""
+
+    firsts: NDArray[np.uint32]  # the input that is the lowest ramp
+    counts: NDArray[np.uint32]
+    slopes: Floats32  # ramps to a unit of the observation
+
+    @staticmethod
+    def of(layout: Layout, most: int, first: int) -> "Staircases":
+        reaches = np.column_stack([layout.high, -layout.low]).clip(0)
+        # A bound may lie far beyond the usual values, which a feature's unit shows.
+        reaches = np.where(reaches > most, np.minimum(reaches, 2 * layout.units[:, None]), reaches)
+        counts = np.minimum(reaches, most).astype(np.uint32) * (layout.high - layout.low > 1)[:, None]
+        firsts = first + counts.cumsum().reshape(counts.shape) - counts
+        slopes = counts / reaches.clip(1) * layout.units[:, None] * [1, -1]
+        return Staircases(firsts.astype(np.uint32), counts, slopes.astype(np.float32))
+
+
 class ObservationEncoder:
-    """The observation, then a flag for each value of the features with at most `one_hot`.
+    """The observation, then a flag for each value of the features with at most `one_hot`, then up to `ramps` ramps
+    for each feature that is no flag.
 
     Features other than flags are centred and multiplied by `spread`. Between 0 and 1 a new network is nearly linear,
     and takes many times longer to learn a sharp threshold. Observations are first clipped to `bounds`, if any.
     """
 
-    def __init__(self, game: Game, one_hot: int, spread: float, bounds: Floats32 | None = None) -> None:
+    def __init__(self, game: Game, one_hot: int, spread: float, bounds: Floats32 | None = None, ramps: int = 0) -> None:
         layout = game.model.layout
         if bounds is not None and (bounds.shape != (2, len(layout.names)) or not (bounds[0] <= bounds[1]).all()):
             raise Refusal("The bounds of the network's inputs are not a lowest and a highest value for each feature.")
@@ -46,18 +66,21 @@ class ObservationEncoder:
         self._units, self._lows = layout.units[self._columns], layout.low[self._columns]
         self._counts = counts[self._columns]
         self._starts = len(counts) + self._counts.cumsum() - self._counts
-        self.size = len(counts) + int(self._counts.sum())
+        self.ramps = whole_number("ramps", ramps, 0, MAX_RAMPS)
+        self.staircases = Staircases.of(layout, ramps, first=len(counts) + int(self._counts.sum()))
+        self.size = len(counts) + int(self._counts.sum()) + int(self.staircases.counts.sum())
 
     def __call__(self, observations: Observations) -> Floats32:
         if self.bounds is not None:
             observations = observations.clip(*self.bounds)
         scaled = (observations - self._centres) * self._scales
-        if not len(self._columns):
+        if self.size == observations.shape[1]:
             return scaled
         inputs = np.zeros((len(observations), self.size), np.float32)
         inputs[:, : observations.shape[1]] = scaled
         levels = np.rint(observations[:, self._columns] * self._units).astype(np.int64) - self._lows
         np.put_along_axis(inputs, self._starts + levels.clip(0, self._counts - 1), 1, axis=1)
+        _climb_staircases(np.ascontiguousarray(observations, np.float32), self.staircases, inputs)
         return inputs
 
 
@@ -105,6 +128,17 @@ class Ramps:
     def shapes(self, numbers: NDArray[Any]) -> Floats32:
         """Return for each number the `size + 1` factors by which outputs add up to their curve there."""
         return self._shapes.take(numbers, axis=0, mode="clip")
+
+
+@kernel
+def _climb_staircases(observations: Floats32, staircases: Staircases, inputs: Floats32) -> None:
+    for row in range(len(observations)):
+        for feature in range(observations.shape[1]):
+            side = int(observations[row, feature] < 0)
+            climbed = observations[row, feature] * staircases.slopes[feature, side]
+            ramps = inputs[row, staircases.firsts[feature, side] :]
+            for ramp in range(staircases.counts[feature, side]):
+                ramps[ramp] = min(max(climbed - np.float32(ramp), np.float32(0)), np.float32(1))
 
 
 @kernel

@@ -28,7 +28,11 @@ def stored(tmp_path):
 
 
 def digest_of(name, algorithm=None, **keys):
-    return digest(load_config(name, algorithm and {"algorithm": algorithm}, **keys)[1].resolved())
+    resolved = load_config(name, algorithm and {"algorithm": algorithm}, **keys)[1].resolved()
+    for key in "normalize_advantage", "magnet", "barrier", "ramps":  # 0.2 had none of these
+        if not resolved.get("selfplay_ppo", {}).get(key, True):
+            del resolved["selfplay_ppo"][key]
+    return digest(resolved)
 
 
 @pytest.mark.parametrize("name", RECIPES)
@@ -58,8 +62,12 @@ def test_a_retired_name_is_refused_with_the_way_to_the_same_run(name):
     assert digest_of(successor) == RECIPES[name][RECIPES[name]["own"]]
 
 
-def test_jednicka_selfplay_is_still_the_released_run():
-    assert digest_of("jednicka_selfplay") == RECIPES["jednicka_selfplay"]["selfplay_ppo"]
+def test_a_file_of_format_1_keeps_the_released_defaults(tmp_path):
+    text = "game: jednicka\nalgorithm: selfplay_ppo\nselfplay_ppo: {steps: 8e6, spread: 16}\ncheckpoints: 5\n"
+    (tmp_path / "old.yaml").write_text(f"format: 1\n{text}")
+    (tmp_path / "new.yaml").write_text(text)
+    assert digest_of(tmp_path / "old.yaml") == RECIPES["jednicka_selfplay"]["selfplay_ppo"]
+    assert digest_of(tmp_path / "new.yaml") == digest_of("jednicka_selfplay") != digest_of(tmp_path / "old.yaml")
 
 
 @pytest.mark.parametrize("name", ["bare", "retired"])

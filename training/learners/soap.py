@@ -38,7 +38,8 @@ class Soap:
     def __init__(self, parameters: Sequence[Floats32], clip: float = np.inf, track_every: int = 1) -> None:
         """Along no axis is a step longer than `clip` times the learning rate.
 
-        After the first steps, the axes follow only every `track_every`-th gradient, which saves time.
+        After the first steps, the axes follow only every `track_every`-th gradient, and are renewed as much more
+        rarely, which saves time.
         """
         self._clip, self._track_every, self._steps = float(clip), track_every, np.zeros(())
         self._states = [_first_state(parameter) for parameter in parameters]
@@ -54,7 +55,8 @@ class Soap:
     def step(self, gradients: Sequence[Floats32], learning_rate: float) -> None:
         self._steps[()] = steps = int(self._steps) + 1
         every = 1 if steps <= _PRECONDITION_EVERY else self._track_every
-        new_axes = steps in (1, 2, 4, 8, 16) or steps % _PRECONDITION_EVERY == 0
+        rarely = _PRECONDITION_EVERY * self._track_every
+        new_axes = steps in (1, 2, 4, 8, 16) or steps % (_PRECONDITION_EVERY if steps < rarely else rarely) == 0
         pace = float(learning_rate), (1 - _BETA2**steps) ** 0.5 / (1 - _BETA1**steps), self._clip
         for state, views, gradient in zip(self._states, self._views, gradients, strict=True):
             is_matrix = gradient.ndim == 2

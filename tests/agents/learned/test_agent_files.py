@@ -66,6 +66,19 @@ def test_small_features_are_also_fed_as_flags():
     assert inputs.tolist() == [[2, -2, 0, 0, 0, 1, 1, 0, 0, 0, 1, 0]]
 
 
+def test_ramps_climb_away_from_zero_and_are_stored(tmp_path):
+    encoder = ObservationEncoder(GAME, one_hot=0, spread=1, ramps=4)  # of five points each
+    assert encoder(np.float32([[7, 20, 0]]) / 20)[0, 3:] == pytest.approx([1, 0.4, 0, 0, 1, 1, 1, 1, 0, 0, 0, 0])
+    duel = kostky.make_game("machacek", target=2)
+    behind = np.float32([[-0.5 * (name == "score") for name in duel.observation_names]])
+    assert ObservationEncoder(duel, 0, 1, ramps=2)(behind)[0, -8:].tolist() == [0, 0, 1, 0, 0, 0, 0, 0]
+
+    agent = PolicyAgent(GAME, "ramps", encoder, MLP([(np.eye(15, 2, -3), [0, 0])], 15, 2), greedy=False)
+    kostky.save_agent(agent, tmp_path / "ramps.safetensors")
+    loaded = kostky.make_agent(tmp_path / "ramps.safetensors", GAME)
+    assert loaded.probabilities(OBSERVATIONS, MASKS)[1, 0] == pytest.approx(np.e / (np.e + 1))
+
+
 def test_another_game_is_refused_by_name():
     with pytest.raises(Refusal, match="plays 'jednicka', not 'mezi_kozy'"):
         kostky.make_agent(SAMPLE, "mezi_kozy")

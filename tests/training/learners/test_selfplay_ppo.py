@@ -48,8 +48,28 @@ def test_a_solo_race_is_learned():
 
 
 def test_a_game_with_secrets_is_learned():
-    agent = trained("machacek", target=1, ent_coef=0.3, final_ent_coef=0.05)
-    assert kostky.exploitability(agent.game, agent) < 0.4 < 0.9 < kostky.exploitability(agent.game, "random")
+    agent = trained("machacek", target=1, steps=600_000)
+    assert kostky.exploitability(agent.game, agent) < 0.25 < 0.9 < kostky.exploitability(agent.game, "random")
+
+
+def test_defaults_follow_from_the_game_and_the_length_and_are_recorded():
+    def recorded(game, **overrides):
+        section = load_config(game, {"algorithm": "selfplay_ppo"} | overrides)[1].resolved()["selfplay_ppo"]
+        return [section[key] for key in ("envs", "batch_size", "magnet", "ramps")]
+
+    assert recorded("mezi_kozy") == [1024, 2048, 0, 20]
+    assert recorded("machacek", decisions=1e6) == [256, 512, 0.4, 0]
+    assert recorded("severska_baba", steps=1e9) == [4096, 8192, 0.4, 20]
+    assert recorded("severska_baba", envs=10, magnet=0, ramps=0) == [10, 20, 0, 0]
+
+
+def test_a_restored_learner_has_its_magnet():
+    first, second = (learner_of("machacek", target=1) for _ in range(2))
+    first.learn(50_000, lambda _: None)
+    second.restore(first.save())
+    for learner in first, second:
+        learner.learn(60_000, lambda _: None)
+    assert (first.agent().network.layers[0][0] == second.agent().network.layers[0][0]).all()
 
 
 @pytest.mark.parametrize("algorithm", ["selfplay_ppo", "lookahead", "maskable_ppo", "dqn"])

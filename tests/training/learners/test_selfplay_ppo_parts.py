@@ -10,29 +10,37 @@ from kostky.envs.jit import kernel
 from kostky.training.learners.selfplay_ppo.actor import Actor
 from kostky.training.learners.selfplay_ppo.critic import Critic
 from kostky.training.learners.selfplay_ppo.exponential import exp
-from kostky.training.learners.selfplay_ppo.rollout import Rollout, find_advantages
+from kostky.training.learners.selfplay_ppo.rollout import Rollout, find_advantages, minibatches
 from kostky.training.learners.selfplay_ppo.sparse import SparseInputs
 
 ROWS = 150
 SOME = np.random.default_rng(0).permutation(ROWS)[:77]  # no whole number of blocks
 CASES = pytest.mark.parametrize(
-    ("name", "one_hot", "layers"),
-    [("jednicka", 0, []), ("machacek", 0, [64, 32]), ("severska_baba", 8, [128, 5]), ("vrhcaby", 0, [70, 33])],
+    ("name", "encoding", "layers"),
+    [
+        ("jednicka", (0, 7), []),
+        ("machacek", (0, 0), [64, 32]),
+        ("machacek", (0, 4), [64, 32]),
+        ("severska_baba", (8, 3), [128, 5]),
+        ("vrhcaby", (0, 20), [70, 33]),
+    ],
 )
 
 
-def filled(name, one_hot, players=2):
+def filled(name, encoding, players=2):
     """Return inputs of two views and a rollout from random play, and the same as plain arrays."""
     batch = kostky.make_batch(name, size=ROWS, seed=0)
     steps = [batch.reset(), *(batch.step(batch.sample_actions()) for _ in range(12))]
     views, masks, model = [steps[-1].observations, steps[-2].observations], steps[-1].masks, batch.game.model
-    inputs = SparseInputs(ObservationEncoder(batch.game, one_hot, 4), model.features, ROWS, views=2)
+    one_hot, ramps = encoding
+    inputs = SparseInputs(ObservationEncoder(batch.game, one_hot, 4, ramps=ramps), model.features, ROWS, views=2)
     rollout = Rollout.empty(ROWS, model.actions, players)
     for span in slice(0, 100), slice(100, ROWS):
         inputs.put(span.start, [view[span] for view in views])
         rollout.legal.put(span.start, [masks[span]])
     rollout.advantages[:] = np.random.default_rng(1).standard_normal((ROWS, players))
-    return inputs, rollout, [inputs.encoder(view) for view in views], masks
+    encoded = [inputs.encoder(view)[:, :width] for view, width in zip(views, inputs.widths, strict=True)]
+    return inputs, rollout, encoded, masks
 
 
 def assert_gradients(network, inputs, loss):
@@ -54,10 +62,12 @@ def assert_gradients(network, inputs, loss):
 
 
 @CASES
-def test_the_actors_gradient_is_that_of_the_clipped_objective(name, one_hot, layers):
-    inputs, rollout, (view, _), masks = filled(name, one_hot)
+def test_the_actors_gradient_is_that_of_the_regularised_objective(name, encoding, layers):
+    inputs, rollout, (view, _), masks = filled(name, encoding)
     actor, rng = Actor(inputs, rollout, [*layers, masks.shape[1]], seed=0), np.random.default_rng(0)
     actor.act(np.arange(ROWS), rng)
+    magnet = Actor(inputs, rollout, [*layers, masks.shape[1]], seed=1)
+    magnet.attract(np.arange(ROWS))
     taken, advantages = (np.arange(ROWS), rollout.actions), rollout.advantages[:, 0] / 2
 
     def log_policy(logits):
@@ -66,20 +76,22 @@ def test_the_actors_gradient_is_that_of_the_clipped_objective(name, one_hot, lay
     def loss(logits):
         logs = log_policy(logits)
         ratio = np.exp(logs[taken]) / before
-        return 0.1 * (np.exp(logs) * logs).sum(1) - np.minimum(ratio * advantages, ratio.clip(0.8, 1.2) * advantages)
+        clipped = np.minimum(ratio * advantages, ratio.clip(0.8, 1.2) * advantages)
+        divergence = (np.exp(logs) * (logs - log_policy(magnet.frozen()(view)))).sum(1)
+        return 0.1 * (np.exp(logs) * logs).sum(1) - 0.3 * logs.mean(1, where=masks) + 0.7 * divergence - clipped
 
     logs, choices = log_policy(actor.frozen()(view)), masks.sum(1) > 1
     assert masks[taken].all()
     assert rollout.probabilities[choices] == pytest.approx(np.exp(logs[taken])[choices], rel=1e-4)
     rollout.probabilities[:] = before = np.exp(logs[taken] + rng.normal(0, 0.3, ROWS))  # so that some are clipped
     for _ in range(2):  # a second pass must not add to the first
-        entropy = actor.learn(SOME, ent_coef=0.1, clip_range=0.2, learning_rate=0, unit=2)
+        entropy = actor.learn(SOME, ent_coef=0.1, clip_range=0.2, learning_rate=0, unit=2, barrier=0.3, magnet=0.7)
     assert entropy == pytest.approx(-(np.exp(logs) * logs).sum(1)[SOME].mean(), rel=1e-4)
     assert_gradients(actor, view, loss)
 
 
 def test_actions_are_drawn_by_the_softmax_of_the_legal_ones():
-    inputs, rollout, (view, _), masks = filled("severska_baba", 0)
+    inputs, rollout, (view, _), masks = filled("severska_baba", (0, 20))
     actor, rng = Actor(inputs, rollout, [masks.shape[1]], seed=0), np.random.default_rng(0)
     counts = np.zeros(masks.shape)
     for _ in range(2000):
@@ -91,8 +103,8 @@ def test_actions_are_drawn_by_the_softmax_of_the_legal_ones():
 
 @CASES
 @pytest.mark.parametrize("shares", [False, True])
-def test_the_critics_gradient_is_that_of_its_loss(name, one_hot, layers, shares):
-    inputs, rollout, views, _ = filled(name, one_hot, players=3)
+def test_the_critics_gradient_is_that_of_its_loss(name, encoding, layers, shares):
+    inputs, rollout, views, _ = filled(name, encoding, players=3)
     critic, both = Critic(inputs, rollout, [*layers, 3], seed=0, shares=shares), np.hstack(views)
     critic.evaluate(np.arange(ROWS))
     outputs = critic.frozen()(both)
@@ -115,6 +127,13 @@ def test_advantages_of_a_worked_example():
     find_advantages(rollout, 1, 0.5)
     assert rollout.advantages[:, 0] == pytest.approx([-(0.6 + 0.5 * 0.4) - 0.2, 1 - 0.6, 0, 0])
     assert rollout.advantages[:, 1] == pytest.approx(-rollout.advantages[:, 0])
+
+
+@pytest.mark.parametrize(("rows", "size"), [(8192, 2048), (96, 64), (35, 8), (16, 100)])
+def test_minibatches_hold_each_row_once(rows, size):
+    found = minibatches(rows, size, np.random.default_rng(0))
+    assert max(map(len, found)) <= size and len(found) == np.ceil(rows / size)
+    assert sorted(np.concatenate(found)) == list(range(rows)) != list(np.concatenate(found))
 
 
 @kernel

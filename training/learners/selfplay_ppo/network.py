@@ -43,22 +43,24 @@ class Layer(NamedTuple):
 
 
 class Network(NamedTuple):
-    """An input is `origin` plus the first parts of a row of `inputs`."""
+    """An input is `origin` plus the first parts of a row of `inputs`. `SparseInputs` explains `stacked`."""
 
     layers: tuple[Layer, ...]
     inputs: SparseRows
     parts: int
     origin: Floats32
+    stacked: Rows
     outputs: Floats32  # the last layer's
 
 
 class SparseMLP(TrainableMLP):
     def __init__(self, inputs: SparseInputs, views: int, widths: Sequence[int], seed: int) -> None:
         """It reads the first `views` of each row of inputs. `widths` are its layers', the last one's included."""
-        super().__init__([views * len(inputs.origin), *widths], seed, clip=1, track_every=4)
+        origin = inputs.origin[: sum(inputs.widths[:views])]
+        super().__init__([len(origin), *widths], seed, clip=1, track_every=4)
         pairs = zip(self.parameters[::2], self.parameters[1::2], strict=True)
         layers = tuple(_new_layer(weight, bias, index == 0) for index, (weight, bias) in enumerate(pairs))
-        self.network = Network(layers, inputs.rows, views, np.tile(inputs.origin, views), layers[-1].outputs)
+        self.network = Network(layers, inputs.rows, views, origin, inputs.stacked, layers[-1].outputs)
         self._gradients = [array for layer in layers for array in (layer.weight_gradient, layer.bias_gradient)]
 
     def descend(self, learning_rate: float) -> None:
@@ -107,6 +109,8 @@ def copy_parameters(network: Network) -> None:
                     bias += weight * network.origin[column]
             for row in range(TILE_ROWS):
                 layer.biases[row, output] = bias
+    for column in network.stacked:
+        _add_row(network.layers[0].forwards, column - 1, column)
 
 
 @rule
@@ -138,6 +142,8 @@ def backward(network: Network, rows: Rows) -> None:
 @rule
 def collect_gradients(network: Network) -> None:
     """Turn the sums into the gradients by the parameters, and leave them at 0."""
+    for column in network.stacked[::-1]:
+        _add_row(network.layers[0].weight_sums, column, column - 1)
     for index, layer in enumerate(network.layers):
         for output in range(len(layer.bias)):
             total = np.float32(0)
@@ -151,6 +157,14 @@ def collect_gradients(network: Network) -> None:
                     gradient[column] = layer.weight_sums[output, column]
         layer.weight_sums.fill(0)
         layer.bias_sums.fill(0)
+
+
+@rule
+def _add_row(matrix: Floats32, row: int, to: int) -> None:
+    for column in range(0, matrix.shape[1], TILE_COLUMNS):
+        tile = load_tile(matrix, to, column, 1, TILE_COLUMNS)
+        other = load_tile(matrix, row, column, 1, TILE_COLUMNS)
+        store_tile(matrix, to, column, plus_product(tile, load_tile(_ONE, 0, 0, 1, 1), other))
 
 
 @rule

@@ -1,5 +1,6 @@
 """What is kept of a rollout, and its generalised advantages (Schulman and others, 2016) for every seat at once."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,13 +9,15 @@ from numpy.typing import NDArray
 
 from ....agents.learned.network import Floats32
 from ....envs.jit import kernel, rule
-from .sparse import SparseRows
+from .sparse import Rows, SparseRows
+
+_KEPT_TOGETHER = 256  # rows
 
 
 class Rollout(NamedTuple):
     """A row for each decision: one step of all games after another, and then the states in which they stand."""
 
-    legal: SparseRows
+    legal: SparseRows  # an entry for each legal action, whose value is its logit under the magnet
     seats: NDArray[np.int64]
     actions: NDArray[np.int64]
     probabilities: Floats32  # of the action, when it was taken
@@ -31,6 +34,13 @@ class Rollout(NamedTuple):
         terminated, truncated = np.zeros((2, rows), np.bool_)
         legal, probabilities = SparseRows.empty(rows, actions), np.zeros(rows, float32)
         return Rollout(legal, seats, taken, probabilities, rewards, terminated, truncated, values, advantages)
+
+
+def minibatches(rows: int, size: int, rng: np.random.Generator) -> list[Rows]:
+    """Shuffle the rows in runs, which are read far faster. Neighbouring rows are from independent games anyway."""
+    run = math.gcd(rows, size, _KEPT_TOGETHER)
+    shuffled = run * rng.permutation(rows // run)[:, None] + np.arange(run)
+    return np.array_split(shuffled.ravel(), -(-rows // size))
 
 
 @kernel
