@@ -37,7 +37,7 @@ from ....envs.games.severska_baba.state import (
 from ....envs.intrinsics import count_bits
 from ....envs.jit import Kernel, rule
 from ...agent import Floats
-from ...hashing import find, hash_table
+from ...hashing import find_all, hash_table
 from . import stones
 from .graph import turn_of, turn_rules
 from .positions import ENDING_KEYS, key_of, keys_after_move, keys_of, states_of
@@ -81,21 +81,35 @@ def decision_key(s: Any, groups_last: bool) -> int:
     return key_of(s, rival_attack, groups_last) * _KINDS + kind if rival_attack < COUNTS else -1
 
 
-def locate(game: Game, states: BareStates) -> tuple[Numbers, Numbers, Numbers]:
-    """Return each state's decision or -1, and then the nodes and the lanes of all their terms."""
-    d, decisions = decisions_of(game), np.empty(len(states), np.int64)
-    nodes, lanes = np.empty((2, len(states) * _MOST_TERMS), np.int64)
-    count = _LOCATE(d, states, game.settings.groups_last, decisions, nodes, lanes)
-    return decisions, nodes[:count], lanes[:count]
+class Located(NamedTuple):
+    decisions: Numbers  # by state, or -1
+    lanes: Numbers  # by state
+    order: Numbers  # the states that have a decision, sorted by it, so that what they read lies close together
 
 
-def _locate(d: Decisions, states: BareStates, groups_last: bool, decisions: Numbers, nodes: Any, lanes: Any) -> int:
-    count = 0
+def locate(game: Game, states: BareStates) -> Located:
+    keys, lanes = np.empty((2, len(states)), np.int64)
+    _WRITE_KEYS(states, game.settings.groups_last, keys, lanes)
+    decisions = find_all(decisions_of(game).places, keys)
+    return Located(decisions, lanes, np.argsort(decisions)[np.count_nonzero(decisions < 0) :])
+
+
+def _write_keys(states: BareStates, groups_last: bool, keys: Numbers, lanes: Numbers) -> None:
     for row in range(len(states)):
-        decisions[row] = decision = find(d.places, decision_key(states[row], groups_last))
-        if decision < 0:
-            continue
-        lane = stones_in(states[row]) % LANES
+        keys[row], lanes[row] = decision_key(states[row], groups_last), stones_in(states[row]) % LANES
+
+
+def terms_of(game: Game, located: Located) -> tuple[Numbers, Numbers]:
+    """Return the nodes and the lanes of all terms."""
+    nodes, lanes = np.empty((2, len(located.order) * _MOST_TERMS), np.int64)
+    count = _LIST_TERMS(decisions_of(game), located, nodes, lanes)
+    return nodes[:count], lanes[:count]
+
+
+def _list_terms(d: Decisions, located: Located, nodes: Numbers, lanes: Numbers) -> int:
+    count = 0
+    for row in located.order:
+        decision, lane = located.decisions[row], located.lanes[row]
         for option in range(d.first_options[decision], d.first_options[decision + 1]):
             for column in range(TERMS):
                 term = d.terms[option, column]
@@ -106,26 +120,25 @@ def _locate(d: Decisions, states: BareStates, groups_last: bool, decisions: Numb
     return count
 
 
-def option_values(game: Game, nodes: Any, endings: Floats, states: BareStates, decisions: Numbers) -> Floats:
+def option_values(game: Game, nodes: Any, endings: Floats, located: Located) -> Floats:
     """Return the `action_values` of states of one turn, given the values of its nodes. No decision gets only NaN."""
-    values = np.full((len(states), game.model.actions), np.nan)
-    _VALUE_OPTIONS(decisions_of(game), nodes, endings.reshape(-1, LANES), states, decisions, values)
+    values = np.full((len(located.lanes), game.model.actions), np.nan)
+    _VALUE_OPTIONS(decisions_of(game), nodes, endings.reshape(-1, LANES), located, values)
     return values
 
 
-def _value_options(d: Decisions, nodes: Any, endings: Floats, states: BareStates, decisions: Any, values: Any) -> None:
-    for row in range(len(states)):
-        s, decision, lane = states[row], decisions[row], stones_in(states[row]) % LANES
-        if decision < 0:
-            continue
-        for option in range(d.first_options[decision], d.first_options[decision + 1]):
+def _value_options(d: Decisions, nodes: Any, endings: Floats, located: Located, values: Floats) -> None:
+    for row in located.order:
+        decision, lane = located.decisions[row], located.lanes[row]
+        first = d.first_options[decision]
+        for option in range(first, d.first_options[decision + 1]):
             value = -np.inf
             for term in range(1, TERMS):
                 value = max(value, _term(nodes, endings, d.terms[option, term], lane))
             if d.terms[option, 0] != NO_TERM:
                 value = min(value, _term(nodes, endings, d.terms[option, 0], lane))
             if value > -np.inf:
-                values[row, d.actions[option]] = value if s.seat == s.on_turn else -value
+                values[row, d.actions[option]] = -value if d.actions[first] == ALLOW else value  # the rival decides
 
 
 @rule
@@ -138,7 +151,8 @@ def _term(nodes: Any, endings: Floats, term: int, lane: int) -> Any:
     return endings[node, lane] if node < len(endings) else min(max(np.float64(nodes[node, lane]), -1.0), 1.0)
 
 
-_LOCATE, _VALUE_OPTIONS = Kernel(_locate, _nrt=False), Kernel(_value_options, _nrt=False)
+_WRITE_KEYS, _LIST_TERMS = Kernel(_write_keys, _nrt=False), Kernel(_list_terms, _nrt=False)
+_VALUE_OPTIONS = Kernel(_value_options, _nrt=False)
 
 
 @lru_cache(4)

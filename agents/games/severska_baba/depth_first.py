@@ -75,9 +75,10 @@ class DepthFirstSearch:
             path = np.empty((_DEEPEST, 5), np.int64)
             operands = np.empty(_DEEPEST * self._turn.most_operands, np.float32)
             shared = self._turn.graph, self._leaves, cached, self._memory, self._tables
+            search = _SEARCH.entry(*shared, path, operands, questions, values)
             for first in range(start, stop, _ROWS_AT_ONCE):
                 rows = slice(first, min(first + _ROWS_AT_ONCE, stop))
-                _SEARCH(*shared, path, operands, questions[rows], values[rows])
+                search(*shared, path, operands, questions[rows], values[rows])
 
         with self._lock:
             cached = self._cache.asked(states, turns, nodes, lanes)

@@ -16,7 +16,7 @@ from ....envs.engine.policy_table import EVENLY, UNKNOWN
 from ....envs.engine.threads import in_parallel, thread_count
 from ....envs.game import Game
 from ....envs.games.severska_baba.state import ACCEPT, ALLOW, CHALLENGE, DUEL, STOP, THOR
-from ....envs.intrinsics import count_bits, new_floats
+from ....envs.intrinsics import count_bits, new_floats, prefetch
 from ....envs.jit import Kernel, kernel, rule
 from ....envs.lanes import LANES as DOUBLES, larger, load, load_doubled, smaller, spread, store, subtract, where_less
 from ....envs.support.progress import Progress
@@ -41,6 +41,7 @@ _CONSTANTS = 2  # the first planes and words of each segment are all 0 and all 1
 _SEGMENT = 2**16 // _WORDS - _CONSTANTS  # planes, so that 16 bits can number their words
 _COLUMN_SHIFT = DUEL + 3
 _MOST_BITS = DUEL.bit_length()  # of a rank
+_ROWS_AHEAD = 8
 _REFUSES = 8  # the bit of `duels` above the minigame
 _LOW_BITS = uint64(0x0101010101010101)
 
@@ -85,6 +86,7 @@ def look_up_dice(table: Table, slots: NDArray[np.void], rows: NDArray[np.int64],
     o, actions, count = options[0], np.full(len(rows), UNKNOWN), 0
     asked, turns, lanes, entries, ranks, active, places = np.zeros((7, len(rows)), np.int64)
     for index, row in enumerate(rows):
+        prefetch(slots[rows[min(index + _ROWS_AHEAD, len(rows) - 1)]], 0)
         s = slots[row].state
         asked[count], turns[count], lanes[count] = index, _turn(s, o), stones_in(s) % LANES
         entries[count] = decision_key(s, o.groups_last)

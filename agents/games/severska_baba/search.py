@@ -16,7 +16,7 @@ from ....envs.games.severska_baba.state import DICE, LOKI, PREPARE, STOP, VALKYR
 from ...agent import Floats, Masks, one_hot
 from ...turn_search import Tabulator, TurnSearch
 from . import policy
-from .decisions import locate, option_values
+from .decisions import locate, option_values, terms_of
 from .depth_first import DepthFirstSearch
 from .endings import Endings
 from .outside import known_values, turns_of
@@ -56,10 +56,10 @@ class BabaSearch(TurnSearch):
             return self._action_values(states)
         side, rival_need, need = map(int, np.unravel_index(turn, self.starts.shape[:3]))
         endings = self._endings.of_turn(side, need, rival_need)
-        decisions, nodes, lanes = locate(self.game, states)
-        with self._search.solving(turn, nodes, lanes) as solved:
-            values = option_values(self.game, solved, endings, states, decisions)
-        if len(rows := np.flatnonzero(decisions < 0)):
+        located = locate(self.game, states)
+        with self._search.solving(turn, *terms_of(self.game, located)) as solved:
+            values = option_values(self.game, solved, endings, located)
+        if len(rows := np.flatnonzero(located.decisions < 0)):
             values[rows] = self._action_values(states.take(rows))
         return values
 
@@ -117,7 +117,7 @@ class BabaSearch(TurnSearch):
         return self.by_seat(states, self.own_luck(states, hands))
 
     def own_luck(self, states: BareStates, hands: NDArray[np.int64]) -> Floats:
-        after = states.copy()
+        after = states.take(np.arange(len(states)))  # several times quicker than `copy`
         self.game.model.move(after, hands)
         return -self.own_values(states) + self._after(states, after)
 
