@@ -35,6 +35,7 @@ class Setting(NamedTuple):
 
     label: str
     curves: Mapping[StoredRun, Sequence[Checkpoint]]
+    shows_strength: bool = True  # a baseline measured it from too few games
 
     def band(self, measure: Measure, along: Along) -> list[Point]:
         points = []
@@ -82,7 +83,8 @@ def baseline_settings(game: Game) -> list[Setting]:
         if task and (curves := baseline_curves(name, task)):
             algorithm, _ = next(iter(curves))
             runs = {StoredRun(Path("shipped baseline"), game, "{}", seed): curve for (_, seed), curve in curves.items()}
-            settings.append(Setting(name if name.startswith(algorithm) else f"{name} ({algorithm})", runs))
+            label = name if name.startswith(algorithm) else f"{name} ({algorithm})"
+            settings.append(Setting(label, runs, shows_strength=False))
     return settings
 
 
@@ -102,7 +104,9 @@ def settings_table(settings: Sequence[Setting]) -> TextTable:
             f"{each.label}\n{as_name(str(next(iter(each.curves)).folder))}",
             f"{len(each.curves):,}",
             *(f"{median(counts):,.0f}" if (counts := each.last(name)) else "" for name in ("steps", "decisions")),
-            *(spread(each.last(name)) for name in ("cpu_seconds", "strength", "gap")),
+            spread(each.last("cpu_seconds")),
+            spread(each.last("strength")) if each.shows_strength else "",
+            spread(each.last("gap")),
             ", ".join(sorted(set(each.last("gap_method")))),
         )
         for each in settings[:_MOST_ROWS]

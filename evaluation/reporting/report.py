@@ -106,7 +106,8 @@ class Chapter:
         unit = "mean return" + (" against heuristic" if self.top.opponents else "")
         if any(run.victim for setting in self.settings for run in setting.curves):
             unit += ", unless labelled"
-        return charts.strength_curves(self.settings, unit, (self.top.agent, self.top.best_estimate.mean))
+        shown = [setting for setting in self.settings if setting.shows_strength]
+        return charts.strength_curves(shown, unit, (self.top.agent, self.top.best_estimate.mean))
 
     def head_to_head(self) -> Matrix:
         return head_to_head(self._distinct)

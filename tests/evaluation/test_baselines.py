@@ -106,6 +106,7 @@ def test_the_report_shows_scores_and_curves_beside_the_baselines(mine, tmp_path)
     worst = max(score.gap.mean for score in baseline_scores("maskable_ppo@1e6")["jednadvacet"])
     assert last["maskable_ppo@1e6"] == pytest.approx(worst, rel=1e-4)
     assert {"lookahead", "rules@1e6 (lookahead)"} <= last.keys()
+    assert "@" not in next(tmp_path.glob("*strength.csv")).read_text("utf-8")
 
 
 def test_what_has_no_baseline_is_refused(tmp_path):
