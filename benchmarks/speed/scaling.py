@@ -12,10 +12,10 @@ import kostky
 PAIRS, SECONDS = 5, 0.6
 
 FIRST_STEP = """
-import time; began = time.perf_counter()
-import gymnasium, kostky; imported = time.perf_counter()
+import time; began = time.process_time()
+import gymnasium, kostky; imported = time.process_time()
 env = gymnasium.make(kostky.envs.catalog.environment_id("{game}")); env.reset(); env.step(0)
-print(imported - began, time.perf_counter() - began)
+print(imported - began, time.process_time() - began)
 """
 MEMORY = """
 import kostky
@@ -39,12 +39,13 @@ def start_up() -> None:
     imports, cold, warm = [], [], []
     with tempfile.TemporaryDirectory() as cache:
         for game in kostky.list_games():
-            cold.append(figures(FIRST_STEP.format(game=game), NUMBA_CACHE_DIR=f"{cache}/{game}")[1])
-            imported, stepped = figures(FIRST_STEP.format(game=game), NUMBA_CACHE_DIR=f"{cache}/{game}")
+            variables = {"NUMBA_CACHE_DIR": f"{cache}/{game}", "OMP_NUM_THREADS": "1"}
+            cold.append(figures(FIRST_STEP.format(game=game), **variables)[1])
+            imported, stepped = figures(FIRST_STEP.format(game=game), **variables)
             imports.append(imported), warm.append(stepped)
-    print(f"| `import kostky` | {spread(imports, ' s')} |")
-    print(f"| import and first step, compiling, over the games | {spread(cold, ' s')} |")
-    print(f"| the same in a later process | {spread(warm, ' s')} |", flush=True)
+    print(f"| `import kostky` | {spread(imports, ' CPU s')} |")
+    print(f"| import and first step, compiling, over the games | {spread(cold, ' CPU s')} |")
+    print(f"| the same in a later process | {spread(warm, ' CPU s')} |", flush=True)
 
 
 def worker(threads: int) -> Worker:
@@ -72,7 +73,9 @@ def threads() -> None:
 def batch_size() -> None:
     alone = worker(1)
     for game in "jednicka", "vrhcaby", "severska_baba":
-        rates = [[alone.measure(f"batch {game} {size}", SECONDS) for size in (4096, 40960)] for _ in range(PAIRS)]
+        rates = [
+            [alone.measure(f"batch {game} {size}", SECONDS, "cpu") for size in (4096, 40960)] for _ in range(PAIRS)
+        ]
         print(f"| {game}: time a step, 40,960 games against 4,096 | {spread([a / b for a, b in rates])} |")
         small, large = (figures(MEMORY.format(game=game, size=size, steps=0))[0] for size in (4096, 40960))
         print(f"| {game}: memory of 4,096 and of 40,960 games | {small:.1f} MB, {large:.1f} MB |", flush=True)
