@@ -14,7 +14,7 @@ PAIRS, SECONDS = 5, 0.6
 FIRST_STEP = """
 import time; began = time.process_time()
 import gymnasium, kostky; imported = time.process_time()
-env = gymnasium.make(kostky.envs.catalog.environment_id("{game}")); env.reset(); env.step(0)
+env = gymnasium.make(kostky.envs.catalog.environment_id("{game}")); env.step(env.reset()[1]["action_mask"].argmax())
 print(imported - began, time.process_time() - began)
 """
 MEMORY = """
