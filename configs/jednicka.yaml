@@ -22,5 +22,5 @@ ppo:
 
 selfplay_ppo:
   steps: 8e6
-  spread: 16  # whether stopping wins turns on a single point
+  spread: 32  # whether stopping wins turns on a single point
   checkpoints: 5

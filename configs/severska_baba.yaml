@@ -33,3 +33,9 @@ ppo:
   gae_lambda: 0.8
   one_hot: 8
   averaging: 0.05
+
+selfplay_ppo:
+  # Only two small minigames call for mixing, and each doubtful move of a long game costs a little.
+  magnet: 0
+  barrier: 0
+  final_ent_coef: 0.005

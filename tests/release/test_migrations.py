@@ -67,7 +67,8 @@ def test_a_file_of_format_1_keeps_the_released_defaults(tmp_path):
     (tmp_path / "old.yaml").write_text(f"format: 1\n{text}")
     (tmp_path / "new.yaml").write_text(text)
     assert digest_of(tmp_path / "old.yaml") == RECIPES["jednicka_selfplay"]["selfplay_ppo"]
-    assert digest_of(tmp_path / "new.yaml") == digest_of("jednicka_selfplay") != digest_of(tmp_path / "old.yaml")
+    assert digest_of(tmp_path / "new.yaml") == digest(load_config("jednicka_selfplay", {"spread": 16})[1].resolved())
+    assert digest_of(tmp_path / "new.yaml") != digest_of(tmp_path / "old.yaml")
 
 
 @pytest.mark.parametrize("name", ["bare", "retired"])

@@ -58,9 +58,9 @@ def test_defaults_follow_from_the_game_and_the_length_and_are_recorded():
         return [section[key] for key in ("envs", "batch_size", "magnet", "ramps")]
 
     assert recorded("mezi_kozy") == [1024, 2048, 0, 20]
-    assert recorded("machacek", decisions=1e6) == [256, 512, 0.4, 0]
-    assert recorded("severska_baba", steps=1e9) == [4096, 8192, 0.4, 20]
-    assert recorded("severska_baba", envs=10, magnet=0, ramps=0) == [10, 20, 0, 0]
+    assert recorded("machacek", decisions=1e6) == [256, 512, 0.8, 0]
+    assert recorded("severska_baba", steps=1e9) == [4096, 8192, 0, 20]  # its section has no magnet
+    assert recorded("machacek", envs=10, magnet=0, ramps=3) == [10, 20, 0, 3]
 
 
 def test_a_restored_learner_has_its_magnet():

@@ -38,7 +38,7 @@ class SelfPlayPPOSettings(LearnerSettings):
         defaults = {
             "envs": envs,
             "batch_size": 2 * envs,
-            "magnet": 0.4 if game.rules.secrets else 0.0,
+            "magnet": 0.8 if game.rules.secrets else 0.0,
             "ramps": 20 * bool((layout.high - layout.low > 1).mean() > 0.2),  # among many flags they only add noise
         }
         return self.model_copy(update={key: value for key, value in defaults.items() if getattr(self, key) is None})
