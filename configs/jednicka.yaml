@@ -22,5 +22,17 @@ ppo:
 
 selfplay_ppo:
   steps: 8e6
-  spread: 32  # whether stopping wins turns on a single point
+  spread: 16  # whether stopping wins turns on a single point
+  # In so small a game plain PPO is as good as the defaults, and faster.
+  envs: 2048
+  batch_size: 2048
+  learning_rate: 0.015
+  actor_pace: 0.6
+  gae_lambda: 0.9
+  final_gae_lambda: 0.75
+  normalize_advantage: false
+  ent_coef: 0.02
+  final_ent_coef: 0.0005
+  barrier: 0
+  ramps: 0
   checkpoints: 5

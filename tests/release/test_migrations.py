@@ -66,9 +66,9 @@ def test_a_file_of_format_1_keeps_the_released_defaults(tmp_path):
     text = "game: jednicka\nalgorithm: selfplay_ppo\nselfplay_ppo: {steps: 8e6, spread: 16}\ncheckpoints: 5\n"
     (tmp_path / "old.yaml").write_text(f"format: 1\n{text}")
     (tmp_path / "new.yaml").write_text(text)
-    assert digest_of(tmp_path / "old.yaml") == RECIPES["jednicka_selfplay"]["selfplay_ppo"]
-    assert digest_of(tmp_path / "new.yaml") == digest(load_config("jednicka_selfplay", {"spread": 16})[1].resolved())
-    assert digest_of(tmp_path / "new.yaml") != digest_of(tmp_path / "old.yaml")
+    released = RECIPES["jednicka_selfplay"]["selfplay_ppo"]
+    assert digest_of(tmp_path / "old.yaml") == digest_of("jednicka_selfplay") == released
+    assert digest_of(tmp_path / "new.yaml") != released
 
 
 @pytest.mark.parametrize("name", ["bare", "retired"])

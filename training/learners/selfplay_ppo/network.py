@@ -25,6 +25,7 @@ from .sparse import Rows, SparseInputs, SparseRows, entries
 
 BLOCK = 32  # rows
 _STRIP = 64  # outputs of the first layer that are summed at once
+_TALL, _NARROW = 2 * TILE_ROWS, TILE_COLUMNS // 2  # a tile for a few outputs
 _ONE = np.ones((1, 1), np.float32)
 
 
@@ -91,7 +92,7 @@ def _new_layer(weight: Floats32, bias: Floats32, is_first: bool) -> Layer:
         bias_gradient=np.zeros_like(bias),
         forwards=padded(inputs, width),
         backwards=padded(outputs, inputs),
-        biases=padded(TILE_ROWS, width),
+        biases=padded(_TALL, width),
         outputs=padded(BLOCK, width),
         weight_sums=padded(inputs, width) if is_first else padded(outputs, inputs),
         bias_sums=padded(TILE_ROWS, width),
@@ -107,7 +108,7 @@ def copy_parameters(network: Network) -> None:
                 weight = layer.forwards[column, output] = layer.backwards[output, column] = layer.weight[output, column]
                 if index == 0:
                     bias += weight * network.origin[column]
-            for row in range(TILE_ROWS):
+            for row in range(_TALL):
                 layer.biases[row, output] = bias
     for column in network.stacked:
         _add_row(network.layers[0].forwards, column - 1, column)
@@ -119,7 +120,11 @@ def forward(network: Network, rows: Rows) -> None:
     layers = network.layers
     _sparse_forward(network, rows, layers[0], len(layers) > 1)
     for index in range(1, len(layers)):
-        _dense_forward(layers[index - 1], layers[index], index < len(layers) - 1)
+        is_last = index == len(layers) - 1
+        if is_last and len(layers[index].bias) <= _NARROW:
+            _narrow_forward(layers[index - 1], layers[index])
+        else:
+            _dense_forward(layers[index - 1], layers[index], not is_last)
 
 
 @rule
@@ -198,6 +203,16 @@ def _dense_forward(before: Layer, layer: Layer, relu: bool) -> None:
             tile = load_tile(layer.biases, 0, column, TILE_ROWS, TILE_COLUMNS)
             tile = plus_matmul(tile, before.outputs, row, layer.forwards, column, len(before.bias))
             store_tile(layer.outputs, row, column, where_positive(tile, tile) if relu else tile)
+
+
+@rule
+def _narrow_forward(before: Layer, layer: Layer) -> None:
+    for row in range(0, BLOCK, _TALL):
+        tile = load_tile(layer.biases, 0, 0, _TALL, _NARROW)
+        for inner in range(len(before.bias)):
+            factors = load_tile(before.outputs, row, inner, _TALL, 1)
+            tile = plus_product(tile, factors, load_tile(layer.forwards, inner, 0, 1, _NARROW))
+        store_tile(layer.outputs, row, 0, tile)
 
 
 @rule
