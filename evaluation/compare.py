@@ -2,6 +2,7 @@
 
 import math
 import os
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -122,8 +123,14 @@ def _suite(side: Suite | Mapping[str, Any], tasks: Mapping[str, Task]) -> Suite:
 
 
 def seeds_of(scores: Sequence[GapScore]) -> Seeds:
-    """The random agent's gap is the same on both sides, so its error cancels."""
-    margins = [math.log10(s.gap.high / s.gap.mean) if 0 < s.gap.mean < s.gap.high else 0 for s in scores]
+    """Return one side's scores in a task, with their standard error of sampling.
+
+    That is read from the lower end of a gap's interval. The upper end allows for an unseen game that is as bad as can
+    be, which for a strong agent is over ten times the error. The random agent's gap is the same on both sides, so its
+    error cancels.
+    """
+    ends = [(max(score.gap.low, sys.float_info.min), score.gap.mean) for score in scores]
+    margins = [math.log10(mean) - math.log10(low) if low < mean else 0 for low, mean in ends]
     margins = [min(margin, score.high - score.low) for margin, score in zip(margins, scores, strict=True)]
     return Seeds(np.array([score.mean for score in scores]), float(np.mean(margins) / ndtri(1 - TAIL)))
 

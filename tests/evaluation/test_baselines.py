@@ -89,6 +89,14 @@ def test_two_baselines_are_compared_in_the_protocols_tasks():
     assert found.p_value < 0.05
 
 
+def test_a_fifth_of_a_digit_is_found_between_nearly_perfect_agents():
+    """Their sampled gaps have intervals that reach far upwards, though they scatter by only 0.03 digits."""
+    suite = kostky.baselines()["rules@1e6"]
+    worse = [score.model_copy(update={"mean": score.mean - 0.2}) for score in suite.scores]
+    found = kostky.compare("rules@1e6", suite.model_copy(update={"scores": worse}))
+    assert 0.1 < found.low < 0.2 < found.high < 0.3
+
+
 def test_runs_for_three_meet_their_baselines_by_the_games_name():
     assert all(name == repr(task.game) for name, task in THREE_PLAYERS.items())
 
