@@ -126,9 +126,8 @@ class Config(Section):
     def _with_sections(cls, values: Any) -> Any:
         if not isinstance(values, Mapping):
             return values
-        chosen = ALGORITHMS[
-            chosen_algorithm(values)
-        ].section  # another of the user's may have settings without defaults
+        # Another algorithm of the user's may have settings without defaults.
+        chosen = ALGORITHMS[chosen_algorithm(values)].section
         idle = ALGORITHMS.keys() - BUILT_IN.keys() - {chosen, *values}
         kinds = {name: kind for name, kind in sections().items() if name not in idle}
         parsed = _model_of(tuple(kinds.items())).model_validate(
