@@ -18,6 +18,7 @@ extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 root_doc = "README"
 include_patterns = ["README.md", "CHANGELOG.md", "docs/**"]
 html_theme, html_show_copyright, html_copy_source = "furo", False, False
+html_static_path, html_css_files = ["site.css"], ["site.css"]
 myst_heading_anchors = 3
 nb_execution_mode = "off"  # the tests run the notebook
 default_role = "literal"
