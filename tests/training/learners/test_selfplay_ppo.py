@@ -57,6 +57,7 @@ def test_defaults_follow_from_the_game_and_the_length_and_are_recorded():
         section = load_config(game, {"algorithm": "selfplay_ppo"} | overrides)[1].resolved()["selfplay_ppo"]
         return [section[key] for key in ("envs", "batch_size", "magnet", "ramps")]
 
+    assert recorded("jednadvacet", envs=2**16)[:2] == [2**16, 2**16]
     assert recorded("mezi_kozy") == [1024, 2048, 0, 20]
     assert recorded("machacek", decisions=1e6) == [256, 512, 0.8, 0]
     assert recorded("severska_baba", steps=1e9) == [4096, 8192, 0, 20]  # its section has no magnet
@@ -86,6 +87,17 @@ def test_a_learner_starts_from_a_saved_agent_that_is_built_like_its_own(algorith
         made(0, layers=4).start_from(saved)
     with pytest.raises(Refusal, match="init is an agent of the kind"):
         learner.start_from(made(0, algorithm="selfplay_ppo" if algorithm == "lookahead" else "lookahead").agent())
+
+
+@pytest.mark.parametrize("earlier", [{}, {"ramps": 0}, {"target": 10}, {"ramps": 5}])
+def test_a_start_keeps_the_policy_whatever_its_ramps(earlier):
+    saved = trained("mezi_kozy", steps=20_000, greedy=False, **earlier)
+    learner = learner_of("mezi_kozy", greedy=False)
+    learner.start_from(saved)
+    batch = kostky.make_batch(saved.game, size=200, seed=0)
+    *_, step = batch.reset(), *(batch.step(batch.sample_actions()) for _ in range(9))
+    before, after = (agent.probabilities(step.observations, step.masks) for agent in (saved, learner.agent()))
+    assert after == pytest.approx(before, abs=1e-3) and before.std(0).max() > 0.1
 
 
 def test_our_own_learners_need_no_torch(tmp_path):

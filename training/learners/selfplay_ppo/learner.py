@@ -21,7 +21,7 @@ from ...config import Config
 from ..learner import NumpyLearner, geometric, linear, nested
 from ..reproducible import reproducibly, seed_from
 from ..solo import reward_unit
-from ..warm_start import fitting_network
+from ..warm_start import fitting_network, with_ramps
 from .actor import Actor
 from .batch import ResumableBatch
 from .critic import Critic
@@ -79,6 +79,7 @@ class SelfPlayPPOLearner(NumpyLearner):
         return PolicyAgent(self._game, "selfplay_ppo", encoder, self._actor.frozen(), self._config.plays_greedily)
 
     def start_from(self, agent: LearnedAgent) -> None:
+        agent = with_ramps(agent, self._game, self._settings.ramps)
         fitting_network(agent, self.agent()).copy_into(self._actor.layers)
 
     def _arrays(self) -> Arrays:

@@ -9,6 +9,7 @@ from ....envs.support.errors import Refusal
 from ...settings import MAX_ENVS, MAX_RUN_STEPS, Layers, LearnerSettings, setting
 
 MAX_ROLLOUT_FEATURES = 2**25
+_MAX_BATCH_SIZE = 2**16
 
 
 class SelfPlayPPOSettings(LearnerSettings):
@@ -18,7 +19,7 @@ class SelfPlayPPOSettings(LearnerSettings):
     learning_rate: float = setting(0.006, "The critic's, at the start.", 0, 1)
     actor_pace: float = setting(1.0, "The actor's learning rate, as a multiple of the critic's.", 0, 100)
     n_steps: int = setting(8, "Steps of each game between updates.", 1, 1024)
-    batch_size: int | None = setting(None, "Steps in a minibatch. By default twice `envs`.", 1, 2**16)
+    batch_size: int | None = setting(None, "Steps in a minibatch. By default twice `envs`.", 1, _MAX_BATCH_SIZE)
     n_epochs: int = setting(1, "Passes over each rollout.", 1, 100)
     clip_range: float = setting(0.2, "How far an update may move a probability ratio.", 1e-6, 10)
     gae_lambda: float = setting(0.7, "At the start. Low values trust the critic, which cancels the dice's luck.", 0, 1)
@@ -37,7 +38,7 @@ class SelfPlayPPOSettings(LearnerSettings):
         envs = self.envs or 2 ** min(max(round(math.log2(self.steps / 10_000)), 8), 12)  # so that long games end often
         defaults = {
             "envs": envs,
-            "batch_size": 2 * envs,
+            "batch_size": min(2 * envs, _MAX_BATCH_SIZE),
             "magnet": 0.8 if game.rules.secrets else 0.0,
             "ramps": 20 * bool((layout.high - layout.low > 1).mean() > 0.2),  # among many flags they only add noise
         }
