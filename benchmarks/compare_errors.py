@@ -58,7 +58,10 @@ def like_the_baselines(lead: float) -> dict[str, Study]:
             means, deviations, errors = np.array([(x.mean(), x.std(ddof=1), error) for x, error in tasks]).T
             means = 2.0 if lead else means[:, None]  # a score that stops at 0 or 4 would not have the whole lead
             a, b = (normal(means + ahead, deviations[:, None]) for ahead in (lead, 0))
-            studies[f"nine tasks, like `{name}` ({np.mean(deviations**2) ** 0.5:.2f})"] = Study(9, a, b, errors, 3)
+            title = f"like `{name}`, which scatters by {np.mean(deviations**2) ** 0.5:.2f}"
+            studies[title] = Study(9, a, b, errors)
+            if lead:
+                studies[f"the same, against the three seeds of `{name}`"] = Study(9, a, b, errors, seeds_of_b=3)
     return studies
 
 

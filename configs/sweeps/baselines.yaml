@@ -10,21 +10,34 @@ set:
   self_play: {latest: 1, snapshots: 0}
   selfplay_ppo: null  # clears a config's section
 vary:
-  algorithm: [selfplay_ppo, maskable_ppo, lookahead]
+  algorithm: [selfplay_ppo, maskable_ppo]
   decisions: [1e6, 1e7]
 
 games:
+  # Model-free. The last two tasks are not in protocol 2.
   - jednadvacet
   - jednicka
   - mezi_kozy
-  - {game: deset_tisic, set: {gap_games: 400}, vary: &turns {algorithm: [selfplay_ppo, maskable_ppo, turn_values]}}
-  - {game: deset_tisic_choose, set: {gap_games: 400}, vary: *turns}
-  - {game: vrhcaby_solo_19, set: {gap_games: 50, strength_games: 20}, vary: *turns}
+  - &deset_tisic {game: deset_tisic, set: {gap_games: 400}}
+  - &choose {game: deset_tisic_choose, set: {gap_games: 400}}
+  - &vrhcaby {game: vrhcaby_solo_19, set: {gap_games: 50, strength_games: 20}}
   - {game: machacek, set: {reward: outcome}, vary: {algorithm: [selfplay_ppo]}}
-  - {game: machacek, vary: {algorithm: [maskable_ppo, equilibrium]}}
-  - {game: machacek_duel, vary: &bluffing {algorithm: [selfplay_ppo, maskable_ppo, equilibrium]}}
-  - {game: severska_baba, set: {gap_games: 50}}
+  - {game: machacek, vary: {algorithm: [maskable_ppo]}}
+  - machacek_duel
+  - &baba {game: severska_baba, set: {gap_games: 50}}
+  - machacek_three_short
+  - &three {game: jednicka_three, set: {gap: false}}  # an exact gap takes up to a minute, so only the last is measured
 
-  # These two are not in protocol 2.
-  - {game: machacek_three_short, vary: *bluffing}
-  - {game: jednicka_three, set: {gap: false}}  # an exact gap takes up to a minute, so only the last agent is scored
+  # With the rules. lookahead and turn_values would take about 45 CPU minutes for ten million decisions.
+  - {game: jednadvacet, vary: &lookahead {algorithm: [lookahead], decisions: [1e6]}}
+  - {game: jednicka, vary: *lookahead}
+  - {game: mezi_kozy, vary: *lookahead}
+  - {<<: *baba, vary: *lookahead}
+  - {<<: *three, vary: *lookahead}
+  - {<<: *deset_tisic, vary: &turn_values {algorithm: [turn_values], decisions: [1e6]}}
+  - {<<: *choose, vary: *turn_values}
+  - {<<: *vrhcaby, vary: *turn_values}
+
+  - {game: machacek, vary: &equilibrium {algorithm: [equilibrium]}}
+  - {game: machacek_duel, vary: *equilibrium}
+  - {game: machacek_three_short, vary: *equilibrium}

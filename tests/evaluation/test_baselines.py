@@ -51,8 +51,7 @@ def test_what_ships_has_as_many_tasks_as_in_the_sweep():
     points = [part.set | point for part in sweep.parts() for point in sweep.points(part.vary)]
     curves = [(name, baseline_curves(name, task)) for name in LEARNED for task in baseline_scores(name)]
     shipped = Counter((next(iter(seeds))[0], float(name.partition("@")[2])) for name, seeds in curves)
-    planned = Counter((point["algorithm"], point["decisions"]) for point in points)
-    assert shipped == {setting: planned[setting] for setting in shipped}
+    assert shipped == Counter((point["algorithm"], point["decisions"]) for point in points)
 
 
 @pytest.mark.parametrize("agent", ["heuristic", "pretrained"])
