@@ -46,6 +46,7 @@ def _open_browser(address: str) -> None:
 def make_server(agents: Sequence[str], token: str) -> uvicorn.Server:
     settings = uvicorn.Config(
         make_app(agents, token),
+        log_config=None,  # its own would close every logging handler in the process
         log_level="warning",
         lifespan="off",
         ws="none",

@@ -55,7 +55,8 @@ def sweep(tmp_path_factory):
             "steps": 1024,
             "envs": 16,
             "checkpoints": 2,
-        }  # too brief to play perfectly
+            "greedy": False,  # or it might play so short a race perfectly
+        }
         kostky.train(kostky.make_game("jednicka", target=20), seed=seed, out=folder / f"s{seed}", overrides=overrides)
     (folder / "unstarted").mkdir()
     shutil.copy(folder / "s0" / "run.json", folder / "unstarted")
