@@ -66,7 +66,7 @@ test-integrations: .venv/installed
 test-lowest: .venv/installed
 	$(BIN)/pytest -m integration tests/integration/test_installs.py -k lower_bounds
 
-# About 90 CPU minutes.
+# About two CPU hours.
 baselines: .venv/installed
 	$(BIN)/kostky sweep configs/sweeps/baselines.yaml --out runs/baselines
 	$(BIN)/python benchmarks/baselines.py runs/baselines

@@ -28,13 +28,13 @@ games:
   - machacek_three_short
   - &three {game: jednicka_three, set: {gap: false}}  # an exact gap takes up to a minute, so only the last is measured
 
-  # With the rules. lookahead and turn_values would take about 45 CPU minutes for ten million decisions.
-  - {game: jednadvacet, vary: &lookahead {algorithm: [lookahead], decisions: [1e6]}}
+  # With the rules.
+  - {game: jednadvacet, vary: &lookahead {algorithm: [lookahead]}}
   - {game: jednicka, vary: *lookahead}
   - {game: mezi_kozy, vary: *lookahead}
   - {<<: *baba, vary: *lookahead}
   - {<<: *three, vary: *lookahead}
-  - {<<: *deset_tisic, vary: &turn_values {algorithm: [turn_values], decisions: [1e6]}}
+  - {<<: *deset_tisic, vary: &turn_values {algorithm: [turn_values]}}
   - {<<: *choose, vary: *turn_values}
   - {<<: *vrhcaby, vary: *turn_values}
 
