@@ -56,8 +56,8 @@ class PolicyAgent(LearnedAgent):
 
     @classmethod
     def rebuild(cls, game: Game, name: str, arrays: Arrays, settings: Mapping[str, Any]) -> Self:
-        bounds, ramps = arrays.get("bounds"), settings.get("ramps", 0)
-        inputs = ObservationEncoder(game, settings["one_hot"], settings["spread"], bounds, ramps)
+        one_hot, spread, ramps = settings["one_hot"], settings["spread"], settings.get("ramps", 0)
+        inputs = ObservationEncoder(game, one_hot, spread, arrays.get("bounds"), ramps)
         network = MLP.from_arrays(arrays, inputs.size, len(game.action_names), settings.get("activation", "relu"))
         return cls(game, name, inputs, network, bool(settings["greedy"]))
 
